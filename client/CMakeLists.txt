@@ -1,0 +1,17 @@
+add_library(portcullis STATIC
+  sdk/address.cc sdk/audit_chain.cc sdk/chunks.cc sdk/client.cc sdk/clock.cc sdk/encrypted_file.cc sdk/frame.cc
+  sdk/inspect.cc sdk/io.cc sdk/join_token.cc sdk/key.cc sdk/keyring.cc sdk/login.cc sdk/names.cc sdk/profile.cc
+  sdk/public_file.cc sdk/rpc.cc sdk/signature.cc sdk/x509.cc)
+target_include_directories(portcullis PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(portcullis
+  PUBLIC lattice portcullis_proto
+  PRIVATE OpenSSL::SSL tomlplusplus::tomlplusplus absl::strings absl::time)
+
+# The frame of a command-line program, which the server shares.
+add_library(portcullis_program STATIC cli/program.cc)
+target_compile_definitions(portcullis_program PRIVATE PORTCULLIS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(portcullis_program PUBLIC portcullis CLI11::CLI11)
+
+add_executable(portcullis_cli cli/admin_commands.cc cli/main.cc cli/terminal.cc cli/user_commands.cc)
+set_target_properties(portcullis_cli PROPERTIES OUTPUT_NAME portcullis)
+target_link_libraries(portcullis_cli PRIVATE portcullis_program)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/sdk/profile.h"
+
+namespace portcullis {
+
+// Every option of every command. An option that was not given is empty.
+struct Arguments {
+  std::optional<std::string> profile_folder;
+  std::string authority;
+  std::string principal;
+  std::string scheme;
+  std::string role;
+  std::optional<std::string> identity;
+  std::optional<std::string> signer;
+  std::vector<std::string> recipients;
+  std::optional<std::string> public_file;
+  std::optional<std::string> key_file;
+  std::string signature_file;
+  std::string input = "-";
+  std::optional<std::string> output;
+  std::optional<std::string> valid_for;
+  uint32_t version = 0;
+  uint64_t after = 0;
+  bool same_person = false;
+  bool json = false;
+
+  std::filesystem::path folder() const {
+    return profile_folder ? std::filesystem::path(*profile_folder) : Profile::default_folder();
+  }
+  Profile profile() const { return Profile::load(folder()); }
+};
+
+}  // namespace portcullis

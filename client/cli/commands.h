@@ -1,0 +1,28 @@
+// What each command does once main.cc has parsed it. They throw Error.
+#pragma once
+
+#include "client/cli/arguments.h"
+
+namespace portcullis::commands {
+
+void login(const Arguments& arguments);
+void status(const Arguments& arguments);
+void get_public(const Arguments& arguments);
+void get_key(const Arguments& arguments);
+void encrypt(const Arguments& arguments);
+void decrypt(const Arguments& arguments);
+void sign(const Arguments& arguments);
+void verify(const Arguments& arguments);
+void inspect(const Arguments& arguments);
+
+void create_authority(const Arguments& arguments);
+void rotate_authority(const Arguments& arguments);
+void show_authority(const Arguments& arguments);
+void list_authorities(const Arguments& arguments);
+void add_user(const Arguments& arguments);
+void list_users(const Arguments& arguments);
+void grant(const Arguments& arguments);
+void list_audit(const Arguments& arguments);
+void verify_audit(const Arguments& arguments);
+
+}  // namespace portcullis::commands

@@ -1,0 +1,156 @@
+// The grammar of the `portcullis` command.
+#include <CLI/CLI.hpp>
+
+#include "client/cli/commands.h"
+#include "client/cli/program.h"
+#include "lattice/scheme/scheme.h"
+
+namespace portcullis {
+namespace {
+
+class Grammar {
+ public:
+  void add_to(CLI::App& app) {
+    app.add_option("--profile", a_.profile_folder, "Profile folder (default: PORTCULLIS_PROFILE, else in ~/.config)")
+        ->type_name("DIR");
+    app.footer("Exit codes: 0 done, 1 failed, 2 wrong usage, 3 not permitted, 4 server unreachable.");
+    command(app, "login", "Enrol with a join token, read from standard input or a prompt", commands::login);
+    command(app, "status", "Show whether the server is healthy, and if not, why", commands::status);
+    add_key_commands(app);
+    add_encryption_commands(app);
+    add_signature_commands(app);
+    listing(app, "inspect", "Describe any Portcullis file", commands::inspect)
+        .add_option("FILE", a_.input, "File, or - for standard input")
+        ->required();
+    CLI::App& admin = group(app, "admin", "Manage authorities, users and grants, and read the audit log");
+    add_authority_commands(group(admin, "authority", "Manage authorities"));
+    add_access_commands(admin);
+    add_audit_commands(group(admin, "audit", "Read the audit log"));
+  }
+
+ private:
+  using Command = void (*)(const Arguments&);
+
+  static CLI::App& group(CLI::App& parent, const char* name, const char* description) {
+    return *parent.add_subcommand(name, description)->require_subcommand(1);
+  }
+
+  CLI::App& command(CLI::App& parent, const char* name, const char* description, Command run) {
+    return *parent.add_subcommand(name, description)->require_subcommand(0, 0)->callback([this, run] { run(a_); });
+  }
+
+  CLI::App& listing(CLI::App& parent, const char* name, const char* description, Command run) {
+    CLI::App& app = command(parent, name, description, run);
+    app.add_flag("--json", a_.json, "Print JSON");
+    return app;
+  }
+
+  CLI::Option* authority(CLI::App& app) {
+    return app.add_option("--authority", a_.authority, "The authority's name")->type_name("NAME");
+  }
+
+  void output(CLI::App& app, const char* description = "Where to write (default: standard output)") {
+    app.add_option("-o,--output", a_.output, description)->type_name("FILE");
+  }
+
+  void version(CLI::App& app) {
+    app.add_option("--key-version", a_.version, "A version of the authority (default: the newest)")->type_name("N");
+  }
+
+  void authority_or_public_file(CLI::App& app) {
+    CLI::App& either = *app.add_option_group("Public parameters")->require_option(1);
+    authority(either);
+    either.add_option("--public", a_.public_file, "A public file, to work offline")->type_name("FILE");
+  }
+
+  void add_key_commands(CLI::App& app) {
+    CLI::App& get_public = command(app, "public", "Save an authority's public parameters", commands::get_public);
+    authority(get_public)->required();
+    version(get_public);
+    get_public.add_option("--valid-for", a_.valid_for, "How long the file serves encryption (default: 30d)")
+        ->type_name("DURATION");
+    output(get_public);
+
+    CLI::App& get = command(group(app, "key", "Fetch keys"), "get", "Fetch a key into the profile", commands::get_key);
+    authority(get)->required();
+    version(get);
+    get.add_option("--identity", a_.identity, "The key's identity (default: your own name)")->type_name("ID");
+    output(get, "Also write the key here, or to standard output for -");
+  }
+
+  void add_encryption_commands(CLI::App& app) {
+    CLI::App& encrypt = command(app, "encrypt", "Encrypt a file or a stream", commands::encrypt);
+    authority_or_public_file(encrypt);
+    encrypt.add_option("--to", a_.recipients, "A recipient's identity; repeat it for several")
+        ->type_name("ID")
+        ->allow_extra_args(false)
+        ->required();
+    output(encrypt);
+    encrypt.add_option("IN", a_.input, "What to encrypt (default: standard input)");
+
+    CLI::App& decrypt = command(app, "decrypt", "Decrypt a file or a stream", commands::decrypt);
+    decrypt.add_option("--key", a_.key_file, "A key file (default: the profile's, fetched if needed)")
+        ->type_name("FILE");
+    output(decrypt);
+    decrypt.add_option("IN", a_.input, "What to decrypt (default: standard input)");
+  }
+
+  void add_signature_commands(CLI::App& app) {
+    CLI::App& sign = command(app, "sign", "Have the authority sign a file's hash in your name", commands::sign);
+    authority(sign)->required();
+    output(sign);
+    sign.add_option("FILE", a_.input, "What to sign, or - for standard input")->required();
+
+    CLI::App& verify = command(app, "verify", "Check a signature", commands::verify);
+    authority_or_public_file(verify);
+    verify.add_option("--signature", a_.signature_file, "The signature")->type_name("SIG")->required();
+    verify.add_option("--signer", a_.signer, "Accept only this principal's signature")->type_name("PRINCIPAL");
+    verify.add_option("FILE", a_.input, "What was signed, or - for standard input")->required();
+  }
+
+  void add_authority_commands(CLI::App& app) {
+    const auto named = [&](CLI::App& subcommand) -> CLI::App& {
+      subcommand.add_option("NAME", a_.authority, "The authority's name")->required();
+      return subcommand;
+    };
+    std::string choices = "One of:";
+    for (const Scheme* scheme : schemes()) choices += " " + std::string(scheme->name);
+    CLI::App& create = named(command(app, "create", "Create an authority", commands::create_authority));
+    create.add_option("--scheme", a_.scheme, choices)->type_name("SCHEME")->required();
+    listing(app, "list", "List the authorities", commands::list_authorities);
+    named(listing(app, "show", "Show an authority's versions", commands::show_authority));
+    named(command(app, "rotate", "Add a version, which encryption and signing then use", commands::rotate_authority));
+  }
+
+  void add_access_commands(CLI::App& admin) {
+    CLI::App& user = group(admin, "user", "Manage principals");
+    CLI::App& add = command(user, "add", "Add a principal and print its one-time join token", commands::add_user);
+    add.add_option("PRINCIPAL", a_.principal, "Its name, such as an e-mail address")->required();
+    add.add_option("--role", a_.role, "user (the default), admin or proxy")->type_name("ROLE");
+    add.add_flag("--same-person", a_.same_person, "Enrol another machine for a principal that has enrolled before");
+    listing(user, "list", "List the principals and their grants", commands::list_users);
+
+    CLI::App& grant = command(admin, "grant", "Let a principal sign, or fetch further keys", commands::grant);
+    grant.add_option("PRINCIPAL", a_.principal, "Who gets the grant")->required();
+    authority(grant)->required();
+    grant.add_option("--identity", a_.identity, "Keys for this identity, or for *@domain")->type_name("PATTERN");
+  }
+
+  void add_audit_commands(CLI::App& app) {
+    listing(app, "list", "List the records, oldest first", commands::list_audit)
+        .add_option("--after", a_.after, "Start after this record")
+        ->type_name("N");
+    command(app, "verify", "Check the hash chain", commands::verify_audit);
+  }
+
+  Arguments a_;
+};
+
+}  // namespace
+}  // namespace portcullis
+
+int main(int argc, char** argv) {
+  portcullis::Grammar grammar;
+  return portcullis::run_program("portcullis", "Encrypt, decrypt, sign and verify with a post-quantum key authority.",
+                                 argc, argv, [&](CLI::App& app) { grammar.add_to(app); });
+}

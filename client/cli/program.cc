@@ -1,0 +1,82 @@
+#include "client/cli/program.h"
+
+#include <google/protobuf/stubs/logging.h>
+#include <grpc/support/log.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "lattice/base/error.h"
+#include "lattice/policy/text.h"
+#include "lattice/ring/isa.h"
+
+namespace portcullis {
+namespace {
+
+enum ExitCode : uint8_t { kDone, kFailed, kWrongUsage, kNotPermitted, kUnreachable };
+
+ExitCode exit_code(Fault fault) {
+  switch (fault) {
+    case Fault::kInvalid:
+      return kWrongUsage;
+    case Fault::kDenied:
+    case Fault::kUnauthenticated:
+      return kNotPermitted;
+    case Fault::kOverloaded:
+    case Fault::kUnavailable:
+      return kUnreachable;
+    default:
+      return kFailed;
+  }
+}
+
+void prepare_process() {
+  // Keys and plaintext stay out of core dumps.
+  const rlimit no_core = {0, 0};
+  if (setrlimit(RLIMIT_CORE, &no_core) != 0 || prctl(PR_SET_DUMPABLE, 0) != 0)
+    throw_errno("cannot turn off core dumps");
+  // A closed pipe or a file size limit is then an error to report and clean up after.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // What these two libraries log also comes back as an error.
+  gpr_set_log_function([](gpr_log_func_args*) {});
+  google::protobuf::SetLogHandler(nullptr);
+  active_isa();
+}
+
+}  // namespace
+
+int run_program(const char* name, const char* description, int argc, char** argv,
+                const std::function<void(CLI::App&)>& add_commands) {
+  const auto fail = [&](const std::string& message, ExitCode code) {
+    std::cerr << name << ": " << printable(message) << '\n';
+    return code;
+  };
+  CLI::App app(description, name);
+  try {
+    prepare_process();
+    app.set_version_flag("--version", std::string(name) + " " + PORTCULLIS_VERSION);
+    app.require_subcommand(1);
+    app.fallthrough();
+    add_commands(app);
+    app.parse(argc, argv);
+    return std::cout.flush() ? kDone : fail("cannot write standard output", kFailed);
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
+  } catch (const CLI::ParseError& error) {
+    // A mistyped subcommand is reported as a missing one, so name what was not understood.
+    const std::vector<std::string> unknown = app.remaining(true);
+    const std::string cause =
+        unknown.empty() ? error.what() : "unexpected argument " + in_quotes(unknown.front().substr(0, 24));
+    return fail(cause + "; see --help", kWrongUsage);
+  } catch (const Error& error) {
+    return fail(error.what(), exit_code(error.fault()));
+  } catch (const std::exception& error) {
+    return fail(error.what(), kFailed);
+  }
+}
+
+}  // namespace portcullis

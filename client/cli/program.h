@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+
+namespace CLI {  // NOLINT(readability-identifier-naming): the library's own name
+class App;
+}
+
+namespace portcullis {
+
+// Parses the command line, which runs the chosen command, and turns its failure into a message and an exit code.
+int run_program(const char* name, const char* description, int argc, char** argv,
+                const std::function<void(CLI::App&)>& add_commands);
+
+}  // namespace portcullis

@@ -1,0 +1,98 @@
+#include "client/cli/terminal.h"
+
+#include <google/protobuf/util/json_util.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "lattice/base/error.h"
+#include "lattice/policy/text.h"
+
+namespace portcullis {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr const char* kClearLine = "\r\x1b[K";
+
+}  // namespace
+
+void say(const std::string& message) { std::cerr << printable(message) << '\n'; }
+
+std::string read_secret(const std::string& prompt) {
+  constexpr size_t kLongestSecret = 16384;
+  if (isatty(STDIN_FILENO) == 0) return read_file("-", kLongestSecret);
+  const char* typed = getpass(prompt.c_str());
+  if (typed == nullptr) throw_errno("cannot read from the terminal");
+  return typed;
+}
+
+std::string to_json(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.preserve_proto_field_names = true;
+  options.always_print_primitive_fields = true;
+  std::string json;
+  if (!google::protobuf::util::MessageToJsonString(message, &json, options).ok()) {
+    throw Error(Fault::kSystem, "cannot write JSON");
+  }
+  return json;
+}
+
+void Listing::add(const google::protobuf::Message& item, Row row) {
+  constexpr size_t kRowsAtOnce = 1000;
+  if (json_) {
+    std::cout << (std::exchange(empty_, false) ? "[\n" : ",\n") << to_json(item);
+    return;
+  }
+  for (std::string& cell : row) cell = cell.empty() ? "-" : printable(cell);
+  rows_.push_back(std::move(row));
+  if (rows_.size() == kRowsAtOnce) print_rows();
+}
+
+void Listing::finish() {
+  if (json_) {
+    std::cout << (empty_ ? "[]\n" : "\n]\n");
+  } else {
+    print_rows();
+  }
+}
+
+void Listing::print_rows() {
+  for (const Row& row : rows_) {
+    widths_.resize(row.size());
+    for (size_t i = 0; i < row.size(); ++i) widths_[i] = std::max(widths_[i], row[i].size());
+  }
+  for (const Row& row : std::exchange(rows_, {})) {
+    for (size_t i = 0; i + 1 < row.size(); ++i) std::cout << row[i] << std::string(widths_[i] - row[i].size() + 2, ' ');
+    std::cout << row.back() << '\n';
+  }
+}
+
+InputWithProgress::InputWithProgress(const std::string& path)
+    : file_(path),
+      enabled_(isatty(STDERR_FILENO) != 0 && (path != "-" || isatty(STDIN_FILENO) == 0)),
+      next_update_(Clock::now() + 500ms) {}
+
+InputWithProgress::~InputWithProgress() {
+  if (shown_) std::cerr << kClearLine;
+}
+
+ByteView InputWithProgress::read(size_t count) {
+  const ByteView bytes = file_.read(count);
+  done_ += bytes.size();
+  if (!enabled_ || Clock::now() < next_update_) return bytes;
+  next_update_ = Clock::now() + 100ms;
+  shown_ = true;
+  std::string line = std::to_string(done_ >> 20) + " MiB";
+  if (const uint64_t total = file_.size().value_or(0); total >= done_ && total != 0) {
+    constexpr size_t kWidth = 40;
+    const size_t filled = done_ * kWidth / total;
+    line = "[" + std::string(filled, '#') + std::string(kWidth - filled, ' ') + "] " + line + " of " +
+           std::to_string(total >> 20);
+  }
+  std::cerr << kClearLine + line;
+  return bytes;
+}
+
+}  // namespace portcullis

@@ -1,0 +1,161 @@
+#include <iostream>
+
+#include "client/cli/commands.h"
+#include "client/cli/terminal.h"
+#include "client/sdk/clock.h"
+#include "client/sdk/encrypted_file.h"
+#include "client/sdk/inspect.h"
+#include "client/sdk/keyring.h"
+#include "client/sdk/login.h"
+#include "client/sdk/signature.h"
+#include "lattice/policy/identity.h"
+#include "lattice/policy/text.h"
+
+namespace portcullis::commands {
+namespace {
+
+// Opens the output before any work, so that a bad path costs no audited request, and keeps it only on success.
+void write_output(const Arguments& arguments, Visibility visibility, const std::function<void(OutputFile&)>& produce) {
+  OutputFile out(arguments.output.value_or("-"), visibility);
+  produce(out);
+  out.commit();
+}
+
+void write_binary(const Arguments& arguments, Visibility visibility, const std::function<void(Sink&)>& produce) {
+  write_output(arguments, visibility, [&](OutputFile& out) {
+    if (out.is_terminal()) throw Error(Fault::kInvalid, "the output is binary; use -o FILE or a redirection");
+    produce(out);
+  });
+}
+
+// Replacing a file by its signature, or a key by what it opened, would lose it.
+void refuse_to_overwrite(const Arguments& arguments, const std::string& input) {
+  std::error_code missing;
+  if (arguments.output && std::filesystem::equivalent(*arguments.output, input, missing)) {
+    throw Error(Fault::kInvalid, "the output would overwrite " + input);
+  }
+}
+
+auto load(const std::string& path, auto read) {
+  InputFile file(path);
+  try {
+    return read(file);
+  } catch (const Error& error) {
+    throw Error(error.fault(), path + ": " + error.what());
+  }
+}
+
+std::string describe(const PublicKey& key) { return describe_version(key.context().authority, key.context().version); }
+
+void print_fact(const std::string& name, const google::protobuf::Value& value) {
+  constexpr size_t kNameWidth = 18;
+  if (value.has_list_value()) {
+    for (const auto& each : value.list_value().values()) print_fact(name, each);
+    return;
+  }
+  std::cout << name << ':' << std::string(kNameWidth - name.size(), ' ')
+            << (value.has_string_value() ? printable(value.string_value())
+                                         : std::to_string(static_cast<uint64_t>(value.number_value())))
+            << '\n';
+}
+
+}  // namespace
+
+void login(const Arguments& arguments) {
+  const Profile profile = portcullis::login(arguments.folder(), read_secret("Join token: "));
+  say("Logged in to " + profile.server.text() + " as " + profile.principal + ". The profile is " +
+      profile.folder.string());
+}
+
+void status(const Arguments& arguments) {
+  const Profile profile = arguments.profile();
+  const v1::ServerStatus status = Client(profile).status();
+  if (!status.problem().empty()) throw Error(Fault::kUnavailable, "the server is not healthy: " + status.problem());
+  std::cout << printable(profile.server.text() + " is healthy: version " + status.server_version() + ", " +
+                         status.instruction_set() + " kernels")
+            << '\n';
+}
+
+void get_public(const Arguments& arguments) {
+  const auto valid_for = arguments.valid_for ? parse_duration(*arguments.valid_for) : kDefaultPublicValidity;
+  write_binary(arguments, Visibility::kShared, [&](Sink& out) {
+    const Client client(arguments.profile());
+    const SharedParameters newest = client.public_parameters(arguments.authority);
+    if (arguments.version == 0 || arguments.version == newest->key().context().version) {
+      PublicFile(newest, valid_for).write(out);
+    } else {
+      // An older version only verifies: encrypting to it would undo the rotation.
+      PublicFile(client.public_parameters(arguments.authority, arguments.version), {}).write(out);
+    }
+  });
+}
+
+void get_key(const Arguments& arguments) {
+  v1::IssueKeysRequest::Item item;
+  if (arguments.identity) item.set_identity(canonical_identity(*arguments.identity));
+  const auto fetch = [&] { return Keyring(arguments.profile()).fetch(arguments.authority, arguments.version, item); };
+  if (arguments.output) {
+    write_binary(arguments, Visibility::kOwnerOnly, [&](Sink& out) { fetch().write(out); });
+    return;
+  }
+  const Key key = fetch();
+  say("The key for " + in_quotes(key.label()) + " under " + describe(key.parameters().key()) +
+      " is in the profile. Use -o FILE for a copy.");
+}
+
+void encrypt(const Arguments& arguments) {
+  if (arguments.public_file) refuse_to_overwrite(arguments, *arguments.public_file);
+  InputWithProgress in(arguments.input);
+  write_binary(arguments, Visibility::kShared, [&](Sink& out) {
+    const PublicFile file = arguments.public_file
+                                ? load(*arguments.public_file, PublicFile::read)
+                                : PublicFile(Client(arguments.profile()).public_parameters(arguments.authority));
+    portcullis::encrypt(file.for_encryption(), arguments.recipients, in, out);
+  });
+}
+
+void decrypt(const Arguments& arguments) {
+  if (arguments.key_file) refuse_to_overwrite(arguments, *arguments.key_file);
+  const KeyFinder find_key = [&](const v1::EncryptedHeader& header) {
+    return arguments.key_file ? load(*arguments.key_file, Key::read) : Keyring(arguments.profile()).find(header);
+  };
+  InputWithProgress in(arguments.input);
+  write_output(arguments, Visibility::kOwnerOnly, [&](Sink& out) { portcullis::decrypt(find_key, in, out); });
+}
+
+void sign(const Arguments& arguments) {
+  refuse_to_overwrite(arguments, arguments.input);
+  InputWithProgress in(arguments.input);
+  write_binary(arguments, Visibility::kShared, [&](Sink& out) {
+    const Client client(arguments.profile());
+    write_signature(out, client.sign(arguments.authority, digest_of(in)));
+  });
+}
+
+void verify(const Arguments& arguments) {
+  const v1::Signature signature = load(arguments.signature_file, read_signature);
+  const PublicFile file =
+      arguments.public_file
+          ? load(*arguments.public_file, PublicFile::read)
+          : PublicFile(Client(arguments.profile()).public_parameters(arguments.authority, signature.version()));
+  const Digest digest = [&] {
+    InputWithProgress in(arguments.input);
+    return digest_of(in);
+  }();
+  portcullis::verify(file.for_verification(), signature, digest, arguments.signer);
+  say("Good signature by " + signature.signer() + " at " + format_time(signature.signed_at()) + ", from authority " +
+      describe(file.for_verification().key()));
+}
+
+void inspect(const Arguments& arguments) {
+  const Facts facts = load(arguments.input, [](InputFile& file) { return portcullis::inspect(file, file.size()); });
+  if (!arguments.json) {
+    for (const auto& [name, value] : facts) print_fact(name, value);
+    return;
+  }
+  google::protobuf::Struct object;
+  for (const auto& [name, value] : facts) (*object.mutable_fields())[name] = value;
+  std::cout << to_json(object) << '\n';
+}
+
+}  // namespace portcullis::commands

@@ -1,0 +1,28 @@
+#include "client/sdk/address.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "lattice/base/error.h"
+#include "lattice/policy/text.h"
+
+namespace portcullis {
+
+Address Address::parse(std::string_view text) {
+  const size_t colon = std::min(text.rfind(':'), text.size());
+  Address address = {std::string(text.substr(0, colon))};
+  const bool bracketed = address.host.starts_with('[') && address.host.ends_with(']');
+  const std::string_view bare = bracketed ? text.substr(1, colon - 2) : address.host;
+  const bool host_valid = !bare.empty() && std::ranges::all_of(bare, [&](unsigned char c) {
+    return bracketed ? std::isxdigit(c) != 0 || c == ':' || c == '.'
+                     : std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_';
+  });
+  const std::string_view port = text.substr(std::min(colon + 1, text.size()));
+  const auto [rest, error] = std::from_chars(port.begin(), port.end(), address.port);
+  if (!host_valid || error != std::errc() || rest != port.end()) {
+    throw Error(Fault::kInvalid, in_quotes(text) + " is not an address such as 127.0.0.1:8470 or [::1]:8470");
+  }
+  return address;
+}
+
+}  // namespace portcullis

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "client/sdk/audit_chain.h"
+#include "client/sdk/key.h"
+#include "client/sdk/profile.h"
+#include "lattice/base/error.h"
+#include "portcullis/v1/authority.pb.h"
+
+namespace portcullis {
+
+// One item of a batch.
+template <class T>
+using Outcome = std::variant<T, Error>;
+
+template <class T>
+T value_or_throw(Outcome<T> outcome) {
+  if (const Error* error = std::get_if<Error>(&outcome)) throw Error(*error);
+  return std::get<T>(std::move(outcome));
+}
+
+struct Invitation {
+  std::string principal;
+  std::string token;
+  int64_t expires_at;
+};
+
+// A connection to the key authority; authority.proto describes each call. It may be used from many threads.
+// Every call throws Error, and a version of 0 is the newest.
+class Client {
+ public:
+  template <class T>
+  using Visitor = std::function<void(const T&)>;
+
+  explicit Client(const Profile& profile);
+
+  SharedParameters public_parameters(const std::string& authority, uint32_t version = 0) const;
+
+  // Keys for the version that `parameters` describes. Each is checked against them.
+  std::vector<Outcome<Key>> issue_keys(const SharedParameters& parameters,
+                                       const std::vector<v1::IssueKeysRequest::Item>& items) const;
+
+  std::vector<Outcome<v1::Signature>> sign_batch(const std::string& authority,
+                                                 const std::vector<Digest>& digests) const;
+  v1::Signature sign(const std::string& authority, const Digest& digest) const;
+
+  v1::EnrolResponse enrol(const v1::EnrolRequest& request) const;
+  v1::Principal caller() const;
+  v1::ServerStatus status() const;
+
+  v1::Authority create_authority(const v1::CreateAuthorityRequest& request) const;
+  v1::Authority rotate_authority(const v1::RotateAuthorityRequest& request) const;
+  v1::Authority get_authority(const std::string& name) const;
+  Invitation add_principal(v1::AddPrincipalRequest request) const;
+  v1::Grant add_grant(const v1::AddGrantRequest& request) const;
+
+  void list_authorities(const Visitor<v1::Authority>& visit) const;
+  void list_principals(const Visitor<v1::Principal>& visit) const;
+  void list_audit_records(const Visitor<v1::AuditRecord>& visit, uint64_t after_sequence = 0) const;
+
+  // Recomputes the whole hash chain here, and returns its end. Throws kDamaged at the first break.
+  AuditChain verify_audit_log() const;
+
+ private:
+  class Stubs;
+  std::shared_ptr<const Stubs> stubs_;
+};
+
+}  // namespace portcullis

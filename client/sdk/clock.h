@@ -1,0 +1,17 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace portcullis {
+
+// Seconds since 1970, UTC.
+int64_t unix_now();
+
+// As 2027-01-31T12:00:00Z.
+std::string format_time(int64_t unix_time);
+
+// From a whole number and a unit: 90s, 15m, 12h or 30d. Throws kInvalid.
+std::chrono::seconds parse_duration(std::string_view text);
+
+}  // namespace portcullis

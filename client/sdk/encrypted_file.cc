@@ -1,0 +1,139 @@
+#include "client/sdk/encrypted_file.h"
+
+#include <algorithm>
+#include <set>
+
+#include "client/sdk/chunks.h"
+#include "client/sdk/frame.h"
+#include "lattice/base/error.h"
+#include "lattice/policy/text.h"
+#include "lattice/scheme/kem.h"
+
+namespace portcullis {
+namespace {
+
+using Capsule = v1::EncryptedHeader::Capsule;
+
+Secret exclusive_or(Secret a, const Secret& b) {
+  std::ranges::transform(a, b, a.begin(), std::bit_xor<uint8_t>());
+  return a;
+}
+
+Digest commitment(const Secret& file_key) { return Hash("portcullis key commitment").add(file_key).digest(); }
+
+// With the header's checksum in the key, every chunk authenticates the header too.
+Secret chunk_key(const Secret& file_key, const Digest& header_checksum) {
+  return Hash("portcullis chunk key").add(file_key).add(header_checksum).secret();
+}
+
+std::vector<std::string> distinct_labels(const Encryption& encryption, const std::vector<std::string>& audiences) {
+  if (audiences.empty()) throw Error(Fault::kInvalid, "a file needs at least one recipient");
+  if (audiences.size() > kMostRecipients) throw Error(Fault::kInvalid, "a file is limited to 1,000 recipients");
+  std::vector<std::string> labels;
+  std::set<std::string> seen;
+  for (const std::string& audience : audiences) {
+    for (const std::string& label : encryption.capsule_labels(audience)) {
+      if (seen.insert(label).second) labels.push_back(label);
+    }
+  }
+  return labels;
+}
+
+Secret write_header(const PublicParameters& parameters, const std::vector<std::string>& audiences, Sink& out) {
+  const PublicKey& key = parameters.key();
+  const Secret file_key = random_secret();
+  v1::EncryptedHeader header;
+  header.set_authority(key.context().authority);
+  header.set_version(key.context().version);
+  header.set_scheme(key.context().scheme);
+  header.set_fingerprint(ByteView(key.fingerprint()).string());
+  header.set_key_commitment(ByteView(commitment(file_key)).string());
+  std::vector<Bytes> capsules;
+  for (const std::string& label : distinct_labels(parameters.encryption(), audiences)) {
+    Encapsulation made = encapsulate(parameters, label);
+    Capsule& entry = *header.add_capsules();
+    entry.set_label(label);
+    entry.set_size(made.capsule.size());
+    entry.set_sha256(ByteView(sha256(made.capsule)).string());
+    entry.set_wrapped_key(ByteView(exclusive_or(file_key, made.shared_key)).string());
+    capsules.push_back(std::move(made.capsule));
+  }
+  const Digest checksum = write_frame(out, FileKind::kEncrypted, header);
+  for (const Bytes& capsule : capsules) out.write(capsule);
+  return chunk_key(file_key, checksum);
+}
+
+Secret recover_file_key(const v1::EncryptedHeader& header, const Key& key, Source& in) {
+  const PublicParameters& parameters = key.parameters();
+  if (!names_version(header, parameters.key())) {
+    throw Error(Fault::kDenied,
+                "the key does not open this file: " +
+                    describe_mismatch(header.authority(), header.version(), parameters.key(), "the key"));
+  }
+  const Capsule* entry = find_capsule(header, parameters.encryption(), key.label());
+  if (entry == nullptr) {
+    throw Error(Fault::kDenied, "the key for " + in_quotes(key.label()) +
+                                    " does not open this file; `portcullis inspect` shows who can");
+  }
+  if (entry->size() == parameters.encryption().capsule_size(entry->label())) {
+    if (const auto shared_key =
+            decapsulate(parameters, key.secret(), entry->label(), read_capsules(header, in, entry))) {
+      Secret file_key = exclusive_or(Secret(entry->wrapped_key()), *shared_key);
+      if (equal_in_constant_time(commitment(file_key), header.key_commitment())) return file_key;
+    }
+  }
+  throw Error(Fault::kDamaged, "the file was altered: its capsule for this key is not valid");
+}
+
+}  // namespace
+
+void encrypt(const PublicParameters& parameters, const std::vector<std::string>& audiences, Source& in, Sink& out) {
+  seal_chunks(write_header(parameters, audiences, out), in, out);
+}
+
+void decrypt(const KeyFinder& find_key, Source& in, Sink& out) {
+  const Frame frame(in);
+  const v1::EncryptedHeader header = parse_header(frame);
+  open_chunks(chunk_key(recover_file_key(header, find_key(header), in), frame.checksum()), in, out);
+}
+
+void decrypt(const Key& key, Source& in, Sink& out) {
+  decrypt([&](const v1::EncryptedHeader& /*header*/) { return key; }, in, out);
+}
+
+v1::EncryptedHeader parse_header(const Frame& frame) {
+  v1::EncryptedHeader header;
+  frame.parse(FileKind::kEncrypted, header);
+  if (header.capsules().empty() || header.capsules().size() > static_cast<int>(kMostRecipients) ||
+      header.fingerprint().size() != sizeof(Digest) || header.version() == 0) {
+    throw Error(Fault::kDamaged, "the file is damaged: its header is malformed");
+  }
+  return header;
+}
+
+Bytes read_capsules(const v1::EncryptedHeader& header, Source& in, const Capsule* wanted) {
+  Bytes kept;
+  if (wanted != nullptr) kept.reserve(wanted->size());
+  for (const Capsule& entry : header.capsules()) {
+    Sha256 hash;
+    for (uint64_t left = entry.size(); left != 0;) {
+      const ByteView piece = read_exactly(in, std::min<uint64_t>(left, kChunkBytes));
+      hash.update(piece);
+      if (&entry == wanted) kept.insert(kept.end(), piece.begin(), piece.end());
+      left -= piece.size();
+    }
+    if (!std::ranges::equal(hash.digest(), ByteView(entry.sha256()))) {
+      throw Error(Fault::kDamaged, "the file is damaged: a capsule does not match its hash");
+    }
+  }
+  return kept;
+}
+
+const Capsule* find_capsule(const v1::EncryptedHeader& header, const Encryption& encryption,
+                            std::string_view key_label) {
+  const auto found = std::find_if(header.capsules().begin(), header.capsules().end(),
+                                  [&](const Capsule& entry) { return encryption.opens(key_label, entry.label()); });
+  return found != header.capsules().end() ? &*found : nullptr;
+}
+
+}  // namespace portcullis

@@ -1,0 +1,34 @@
+// Encryption and decryption of streams, in constant memory.
+#pragma once
+
+#include <functional>
+
+#include "client/sdk/key.h"
+
+namespace portcullis {
+
+class Frame;
+
+constexpr size_t kMostRecipients = 1000;
+
+// Each audience is an identity. Anyone in any of them can decrypt.
+void encrypt(const PublicParameters& parameters, const std::vector<std::string>& audiences, Source& in, Sink& out);
+
+// Finds a key for the file that starts with this header, which is not yet authenticated.
+using KeyFinder = std::function<Key(const v1::EncryptedHeader& header)>;
+
+// Throws kDenied if the key is not for this file and kDamaged if the file was altered or cut. Only authenticated
+// plaintext is written, but there may be some before damage is found.
+void decrypt(const KeyFinder& find_key, Source& in, Sink& out);
+void decrypt(const Key& key, Source& in, Sink& out);
+
+v1::EncryptedHeader parse_header(const Frame& frame);
+
+// Reads past all the capsules and checks their hashes. Returns the one asked for, if any.
+Bytes read_capsules(const v1::EncryptedHeader& header, Source& in, const v1::EncryptedHeader::Capsule* wanted);
+
+// The first capsule that a key with this label should open, or null.
+const v1::EncryptedHeader::Capsule* find_capsule(const v1::EncryptedHeader& header, const Encryption& encryption,
+                                                 std::string_view key_label);
+
+}  // namespace portcullis

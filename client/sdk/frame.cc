@@ -1,0 +1,100 @@
+#include "client/sdk/frame.h"
+
+#include <algorithm>
+
+#include "lattice/base/error.h"
+#include "lattice/base/hash.h"
+
+namespace portcullis {
+namespace {
+
+constexpr std::string_view kMagic = "portcullis";
+constexpr uint8_t kFormatVersion = 1;
+constexpr size_t kLengthBytes = 4;
+constexpr size_t kPrefixBytes = kMagic.size() + 2 + kLengthBytes;
+constexpr size_t kLongestBody = size_t{8} << 20;
+
+SecretBytes serialise(const google::protobuf::Message& message) {
+  SecretBytes body(message.ByteSizeLong());
+  message.SerializeWithCachedSizesToArray(body.data());
+  return body;
+}
+
+}  // namespace
+
+std::string name_of(FileKind kind) {
+  switch (kind) {
+    case FileKind::kPublic:
+      return "a public file";
+    case FileKind::kKey:
+      return "a key";
+    case FileKind::kSignature:
+      return "a signature";
+    case FileKind::kEncrypted:
+      return "an encrypted file";
+  }
+  return "of an unknown kind";
+}
+
+Digest write_frame(Sink& out, FileKind kind, const google::protobuf::Message& message) {
+  const SecretBytes body = serialise(message);
+  if (body.size() > kLongestBody) throw Error(Fault::kInvalid, "a file's header is limited to 8 MiB");
+  Bytes prefix(kMagic.begin(), kMagic.end());
+  prefix.push_back(static_cast<uint8_t>(kind));
+  prefix.push_back(kFormatVersion);
+  std::copy_n(little_endian(body.size()).begin(), kLengthBytes, std::back_inserter(prefix));
+  const Digest checksum = Sha256().update(prefix).update(body).digest();
+  out.write(prefix);
+  out.write(body);
+  out.write(checksum);
+  return checksum;
+}
+
+Frame::Frame(Source& in) {
+  const ByteView prefix = in.read(kPrefixBytes);
+  if (prefix.empty()) throw Error(Fault::kDamaged, "the input is empty");
+  if (!kMagic.starts_with(prefix.text().substr(0, kMagic.size()))) {
+    throw Error(Fault::kDamaged, "the input is not a Portcullis file");
+  }
+  if (prefix.size() < kPrefixBytes) throw Error(Fault::kDamaged, "the file is truncated");
+  kind_ = static_cast<FileKind>(prefix[kMagic.size()]);
+  if (const uint8_t version = prefix[kMagic.size() + 1]; version != kFormatVersion) {
+    throw Error(Fault::kDamaged, "the file has format version " + std::to_string(version) +
+                                     ": it is damaged, or needs a newer Portcullis");
+  }
+  size_t length = 0;
+  std::memcpy(&length, prefix.last(kLengthBytes).data(), kLengthBytes);
+  if (length > kLongestBody) throw Error(Fault::kDamaged, "the file is damaged: its header claims more than 8 MiB");
+
+  Sha256 hash;
+  hash.update(prefix);
+  const ByteView body = read_exactly(in, length);
+  body_.assign(body.begin(), body.end());
+  checksum_ = hash.update(body).digest();
+  if (!equal_in_constant_time(checksum_, read_exactly(in, checksum_.size()))) {
+    throw Error(Fault::kDamaged, "the file is damaged: its checksum does not match");
+  }
+}
+
+size_t Frame::size() const { return kPrefixBytes + body_.size() + checksum_.size(); }
+
+void Frame::parse(FileKind expected, google::protobuf::Message& message) const {
+  if (kind_ != expected) throw Error(Fault::kDamaged, "the file is " + name_of(kind_) + ", not " + name_of(expected));
+  const bool parsed = message.ParseFromArray(body_.data(), static_cast<int>(body_.size()));
+  message.DiscardUnknownFields();
+  if (!parsed || !equal_in_constant_time(serialise(message), body_)) {
+    throw Error(Fault::kDamaged, "the file is damaged: its header is malformed");
+  }
+}
+
+ByteView read_exactly(Source& in, size_t count) {
+  const ByteView bytes = in.read(count);
+  if (bytes.size() != count) throw Error(Fault::kDamaged, "the file is truncated");
+  return bytes;
+}
+
+void expect_end(Source& in) {
+  if (!in.read(1).empty()) throw Error(Fault::kDamaged, "the file is damaged: there is data after its end");
+}
+
+}  // namespace portcullis

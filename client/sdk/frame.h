@@ -1,0 +1,47 @@
+// Every file starts with one frame: a magic, a kind, a format version, a length, a Protobuf message and a checksum.
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include "client/sdk/io.h"
+
+namespace portcullis {
+
+enum class FileKind : uint8_t { kPublic = 'P', kKey = 'K', kSignature = 'S', kEncrypted = 'E' };
+
+std::string name_of(FileKind kind);
+
+// Returns the checksum, which is the SHA-256 of the rest of the frame.
+Digest write_frame(Sink& out, FileKind kind, const google::protobuf::Message& message);
+
+// All of these throw kDamaged, and say what is wrong.
+class Frame {
+ public:
+  explicit Frame(Source& in);
+
+  FileKind kind() const { return kind_; }
+  const Digest& checksum() const { return checksum_; }
+  size_t size() const;
+
+  // Accepts only the encoding that write_frame gives.
+  void parse(FileKind expected, google::protobuf::Message& message) const;
+
+ private:
+  FileKind kind_;
+  SecretBytes body_;
+  Digest checksum_;
+};
+
+ByteView read_exactly(Source& in, size_t count);
+void expect_end(Source& in);
+
+// For the kinds that are a frame and nothing more.
+template <class Message>
+Message read_whole(Source& in, FileKind kind) {
+  Message message;
+  Frame(in).parse(kind, message);
+  expect_end(in);
+  return message;
+}
+
+}  // namespace portcullis

@@ -1,0 +1,106 @@
+#include "client/sdk/inspect.h"
+
+#include "client/sdk/chunks.h"
+#include "client/sdk/clock.h"
+#include "client/sdk/encrypted_file.h"
+#include "client/sdk/frame.h"
+
+namespace portcullis {
+namespace {
+
+void add(Facts& facts, const char* name, const std::string& text) {
+  facts.emplace_back(name, google::protobuf::Value()).second.set_string_value(text);
+}
+
+void add(Facts& facts, const char* name, uint64_t number) {
+  facts.emplace_back(name, google::protobuf::Value()).second.set_number_value(static_cast<double>(number));
+}
+
+Facts start(const char* kind, const auto& message) {
+  Facts facts;
+  add(facts, "kind", kind);
+  add(facts, "authority", message.authority());
+  add(facts, "version", message.version());
+  add(facts, "fingerprint", hex(message.fingerprint()));
+  return facts;
+}
+
+Facts start_from_parameters(const char* kind, const v1::PublicParameters& parameters) {
+  Facts facts = start(kind, parameters);
+  add(facts, "scheme", parameters.scheme());
+  add(facts, "parameter_set", parameters.parameter_set());
+  return facts;
+}
+
+template <class Message>
+Message parse_whole(const Frame& frame, Source& in) {
+  Message message;
+  frame.parse(frame.kind(), message);
+  expect_end(in);
+  return message;
+}
+
+Facts describe(const v1::PublicFile& file) {
+  const bool encrypts = load_parameters(file.parameters())->scheme().access != Access::kSigning;
+  Facts facts = start_from_parameters("public", file.parameters());
+  if (encrypts) add(facts, "encrypt_until", format_time(file.encrypt_until()));
+  add(facts, "public_key_bytes", file.parameters().public_key().size());
+  return facts;
+}
+
+Facts describe(v1::KeyFile file) {
+  Facts facts = start_from_parameters("key", file.parameters());
+  add(facts, "holder", file.label());
+  add(facts, "key_bytes", file.key().size());
+  Key::from_message(std::move(file));
+  return facts;
+}
+
+Facts describe(const v1::Signature& signature) {
+  Facts facts = start("signature", signature);
+  add(facts, "signer", signature.signer());
+  add(facts, "signed_at", format_time(signature.signed_at()));
+  add(facts, "signature_bytes", signature.signature().size());
+  return facts;
+}
+
+uint64_t count_rest(Source& in) {
+  uint64_t total = 0;
+  for (size_t got = kChunkBytes; got == kChunkBytes; total += got) got = in.read(kChunkBytes).size();
+  return total;
+}
+
+Facts describe_encrypted(const Frame& frame, Source& in, std::optional<uint64_t> file_size) {
+  const v1::EncryptedHeader header = parse_header(frame);
+  read_capsules(header, in, nullptr);
+  Facts facts = start("encrypted", header);
+  add(facts, "scheme", header.scheme());
+  auto& recipients = *facts.emplace_back("recipients", google::protobuf::Value()).second.mutable_list_value();
+  uint64_t capsule_bytes = 0;
+  for (const auto& capsule : header.capsules()) {
+    recipients.add_values()->set_string_value(capsule.label());
+    capsule_bytes += capsule.size();
+  }
+  add(facts, "header_bytes", frame.size());
+  add(facts, "capsule_bytes", capsule_bytes);
+  add(facts, "plaintext_bytes", plaintext_size(file_size ? *file_size - frame.size() - capsule_bytes : count_rest(in)));
+  return facts;
+}
+
+}  // namespace
+
+Facts inspect(Source& in, std::optional<uint64_t> file_size) {
+  const Frame frame(in);
+  switch (frame.kind()) {
+    case FileKind::kPublic:
+      return describe(parse_whole<v1::PublicFile>(frame, in));
+    case FileKind::kKey:
+      return describe(parse_whole<v1::KeyFile>(frame, in));
+    case FileKind::kSignature:
+      return describe(parse_whole<v1::Signature>(frame, in));
+    default:
+      return describe_encrypted(frame, in, file_size);
+  }
+}
+
+}  // namespace portcullis

@@ -1,0 +1,126 @@
+#include "client/sdk/io.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "lattice/base/error.h"
+#include "lattice/base/stream.h"
+
+namespace portcullis {
+
+namespace fs = std::filesystem;
+
+ByteView MemorySource::read(size_t count) {
+  const ByteView bytes = rest_.first(std::min(count, rest_.size()));
+  rest_ = rest_.subspan(bytes.size());
+  return bytes;
+}
+
+void Descriptor::reset(int fd) {
+  if (fd_ >= 0) close(fd_);
+  fd_ = fd;
+}
+
+InputFile::InputFile(const fs::path& path)
+    : name_(path == "-" ? "standard input" : path.string()),
+      fd_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (fd_.get() < 0) throw_errno("cannot open " + name_);
+}
+
+ByteView InputFile::read(size_t count) {
+  if (buffer_.size() < count) buffer_.resize(count);
+  size_t filled = 0;
+  while (filled < count) {
+    const ssize_t got = ::read(fd_.get(), &buffer_[filled], count - filled);
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) throw_errno("cannot read " + name_);
+    filled += std::max(got, ssize_t{0});
+  }
+  return {buffer_.data(), filled};
+}
+
+std::optional<uint64_t> InputFile::size() const {
+  struct stat status{};
+  if (fstat(fd_.get(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return status.st_size;
+}
+
+OutputFile::OutputFile(const fs::path& path, Visibility visibility)
+    : name_(path == "-" ? "standard output" : path.string()) {
+  struct stat existing{};
+  if (path == "-" || path == "/dev/stdout") {
+    fd_.reset(dup(STDOUT_FILENO));
+  } else if (const bool exists = stat(path.c_str(), &existing) == 0; exists && !S_ISREG(existing.st_mode)) {
+    fd_.reset(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  } else {
+    // Through links, so that a link's target is replaced and the link stays.
+    target_ = fs::weakly_canonical(fs::absolute(path));
+    open_temporary((visibility == Visibility::kShared ? 0666 : 0600) & (exists ? existing.st_mode : 0777));
+  }
+  if (fd_.get() < 0) throw_errno("cannot write " + name_);
+}
+
+// A file with no name vanishes even if the process is killed. NFS and FAT have no such files.
+void OutputFile::open_temporary(mode_t mode) {
+  temporary_ = target_.parent_path() / (".portcullis-" + hex(random_secret()).substr(0, 16));
+  fd_.reset(open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+  if (fd_.get() >= 0 || errno != EOPNOTSUPP) return;
+  fd_.reset(open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
+  named_ = fd_.get() >= 0;
+}
+
+OutputFile::~OutputFile() {
+  if (named_) unlink(temporary_.c_str());
+}
+
+void OutputFile::write(ByteView bytes) {
+  unflushed_ += bytes.size();
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(fd_.get(), bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) throw_errno("cannot write " + name_);
+    bytes = bytes.subspan(std::max(written, ssize_t{0}));
+  }
+  // Starting the disk early leaves little for the fsync in `commit`, which also reports any error.
+  constexpr size_t kFlushEvery = size_t{16} << 20;
+  if (unflushed_ >= kFlushEvery && !target_.empty()) {
+    sync_file_range(fd_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    unflushed_ = 0;
+  }
+}
+
+void OutputFile::commit() {
+  if (target_.empty()) return;
+  if (fsync(fd_.get()) != 0) throw_errno("cannot write " + name_);
+  const std::string self = "/proc/self/fd/" + std::to_string(fd_.get());
+  named_ = named_ || linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  if (!named_ || rename(temporary_.c_str(), target_.c_str()) != 0) throw_errno("cannot write " + name_);
+  named_ = false;
+  const Descriptor folder(open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.get() >= 0 && fsync(folder.get()) != 0 && errno != EINVAL) throw_errno("cannot write " + name_);
+}
+
+bool OutputFile::is_terminal() const { return isatty(fd_.get()) != 0; }
+
+std::string read_file(const fs::path& path, size_t limit) {
+  InputFile file(path);
+  const ByteView bytes = file.read(std::min<uint64_t>(limit, file.size().value_or(limit)) + 1);
+  if (bytes.size() > limit) {
+    throw Error(Fault::kInvalid, path.string() + " is larger than the limit of " + std::to_string(limit) + " bytes");
+  }
+  return bytes.string();
+}
+
+void write_file(const fs::path& path, ByteView bytes, Visibility visibility) {
+  OutputFile file(path, visibility);
+  file.write(bytes);
+  file.commit();
+}
+
+void make_private_folder(const fs::path& path) {
+  if (fs::create_directories(path)) fs::permissions(path, fs::perms::owner_all);
+}
+
+}  // namespace portcullis

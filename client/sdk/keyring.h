@@ -1,0 +1,29 @@
+#pragma once
+
+#include "client/sdk/client.h"
+
+namespace portcullis {
+
+// The keys cached in a profile, and the fetching of those that are missing. It connects only when it has to.
+class Keyring {
+ public:
+  explicit Keyring(Profile profile) : profile_(std::move(profile)) {}
+
+  // Asks the server for a key, and caches it.
+  Key fetch(const std::string& authority, uint32_t version, const v1::IssueKeysRequest::Item& item);
+
+  // A key that opens the file with this header: a cached one, else one that the caller's grants allow.
+  Key find(const v1::EncryptedHeader& header);
+
+ private:
+  const Client& client();
+  std::filesystem::path path_of(ByteView fingerprint, const std::string& label) const;
+  std::optional<Key> cached(const v1::EncryptedHeader& header) const;
+  v1::IssueKeysRequest::Item item_for(const v1::EncryptedHeader& header);
+  Key fetch(const SharedParameters& parameters, const v1::IssueKeysRequest::Item& item);
+
+  Profile profile_;
+  std::optional<Client> client_;
+};
+
+}  // namespace portcullis

@@ -1,0 +1,31 @@
+#include "client/sdk/names.h"
+
+#include <absl/strings/ascii.h>
+
+#include "lattice/base/error.h"
+#include "lattice/policy/text.h"
+
+namespace portcullis {
+namespace {
+
+std::string without_prefix(const std::string& constant) {
+  return absl::AsciiStrToLower(constant.substr(constant.find('_') + 1));
+}
+
+}  // namespace
+
+std::string name_of(v1::Role role) { return without_prefix(v1::Role_Name(role)); }
+
+v1::Role parse_role(const std::string& name) {
+  v1::Role role = v1::ROLE_UNSPECIFIED;
+  if (!v1::Role_Parse("ROLE_" + absl::AsciiStrToUpper(name), &role) || role == v1::ROLE_UNSPECIFIED) {
+    throw Error(Fault::kInvalid, "unknown role " + in_quotes(name) + "; the choices are user, admin, proxy");
+  }
+  return role;
+}
+
+std::string describe_grant(const v1::Grant& grant) {
+  return without_prefix(v1::Grant::Kind_Name(grant.kind())) + (grant.value().empty() ? "" : " " + grant.value());
+}
+
+}  // namespace portcullis

@@ -1,0 +1,16 @@
+// The words that users type and read for the API's enumerations.
+#pragma once
+
+#include "portcullis/v1/authority.pb.h"
+
+namespace portcullis {
+
+std::string name_of(v1::Role role);
+
+// Throws kInvalid.
+v1::Role parse_role(const std::string& name);
+
+// As "identity *@example.org", without the authority.
+std::string describe_grant(const v1::Grant& grant);
+
+}  // namespace portcullis

@@ -1,0 +1,66 @@
+#include "client/sdk/profile.h"
+
+#include <toml++/toml.h>
+
+#include <cstdlib>
+#include <sstream>
+
+#include "client/sdk/io.h"
+#include "lattice/base/error.h"
+
+namespace portcullis {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kSettingsFile = "profile.toml";
+constexpr const char* kCaFile = "ca.pem";
+constexpr const char* kCertificateFile = "client.pem";
+constexpr const char* kKeyFile = "client.key";
+
+fs::path from_environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+fs::path Profile::default_folder() {
+  if (fs::path named = from_environment("PORTCULLIS_PROFILE"); !named.empty()) return named;
+  fs::path config = from_environment("XDG_CONFIG_HOME");
+  if (!config.is_absolute()) config = from_environment("HOME") / ".config";
+  if (!config.is_absolute()) throw Error(Fault::kInvalid, "HOME is not set; name a profile with --profile");
+  return config / "portcullis" / "default";
+}
+
+bool Profile::exists(const fs::path& folder) { return fs::exists(folder / kSettingsFile); }
+
+Profile Profile::load(const fs::path& folder) {
+  if (!exists(folder)) {
+    throw Error(Fault::kDenied, "not logged in at " + folder.string() + "; run `portcullis login` with a join token");
+  }
+  const fs::path path = folder / kSettingsFile;
+  try {
+    const toml::table settings = toml::parse(read_file(path));
+    return {folder,
+            Address::parse(settings["server"].value_or("")),
+            settings["principal"].value_or(""),
+            read_file(folder / kCaFile),
+            read_file(folder / kCertificateFile),
+            read_file(folder / kKeyFile)};
+  } catch (const toml::parse_error& error) {
+    throw Error(Fault::kDamaged, path.string() + ":" + std::to_string(error.source().begin.line) + ": " + error.what());
+  }
+}
+
+void Profile::save() const {
+  make_private_folder(folder);
+  write_file(folder / kKeyFile, key_pem, Visibility::kOwnerOnly);
+  write_file(folder / kCertificateFile, certificate_pem, Visibility::kOwnerOnly);
+  write_file(folder / kCaFile, ca_pem, Visibility::kOwnerOnly);
+  std::ostringstream settings;
+  settings << toml::table{{"server", server.text()}, {"principal", principal}} << '\n';
+  write_file(folder / kSettingsFile, settings.str(), Visibility::kOwnerOnly);
+}
+
+}  // namespace portcullis

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+
+#include "client/sdk/address.h"
+
+namespace portcullis {
+
+// Who a client is and which server it trusts. It is kept in a private folder, beside cached keys.
+struct Profile {
+  std::filesystem::path folder;
+  Address server;
+  std::string principal;
+  std::string ca_pem;
+  std::string certificate_pem;
+  std::string key_pem;
+
+  // PORTCULLIS_PROFILE, else portcullis/default under the XDG config folder.
+  static std::filesystem::path default_folder();
+
+  static bool exists(const std::filesystem::path& folder);
+
+  // Throws kDenied if nobody has logged in there.
+  static Profile load(const std::filesystem::path& folder);
+
+  // The profile counts as existing only once all of it is written.
+  void save() const;
+};
+
+}  // namespace portcullis

@@ -1,0 +1,73 @@
+#include "client/sdk/public_file.h"
+
+#include "client/sdk/clock.h"
+#include "client/sdk/frame.h"
+#include "lattice/base/error.h"
+#include "lattice/policy/text.h"
+
+namespace portcullis {
+
+v1::PublicParameters to_message(const PublicParameters& parameters) {
+  const PublicKey& key = parameters.key();
+  v1::PublicParameters message;
+  message.set_authority(key.context().authority);
+  message.set_version(key.context().version);
+  message.set_scheme(key.context().scheme);
+  message.set_parameter_set(std::string(key.params().name));
+  message.set_schema(key.context().schema);
+  message.set_public_key(key.encoded().string());
+  message.set_fingerprint(ByteView(key.fingerprint()).string());
+  return message;
+}
+
+SharedParameters load_parameters(const v1::PublicParameters& message) {
+  try {
+    auto parameters = std::make_shared<const PublicParameters>(
+        KeyContext{message.scheme(), message.authority(), message.version(), message.schema()}, message.parameter_set(),
+        message.public_key());
+    if (names_version(message, parameters->key())) return parameters;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kInvalid) throw;
+    throw Error(Fault::kDamaged, std::string("the public parameters cannot be used: ") + error.what());
+  }
+  throw Error(Fault::kDamaged, "the public parameters were altered: they do not match their fingerprint");
+}
+
+std::string describe_version(const std::string& authority, uint32_t version) {
+  return in_quotes(authority) + " version " + std::to_string(version);
+}
+
+std::string describe_mismatch(const std::string& authority, uint32_t version, const PublicKey& key,
+                              const std::string& key_noun) {
+  const std::string named = describe_version(authority, version);
+  const std::string held = describe_version(key.context().authority, key.context().version);
+  return "it is from authority " + named + ", but " + key_noun + " is from " +
+         (named == held ? "another authority of that name" : held);
+}
+
+PublicFile::PublicFile(SharedParameters parameters, std::chrono::seconds valid_for)
+    : parameters_(std::move(parameters)), encrypt_until_(unix_now() + valid_for.count()) {}
+
+PublicFile PublicFile::read(Source& in) {
+  const auto message = read_whole<v1::PublicFile>(in, FileKind::kPublic);
+  PublicFile file(load_parameters(message.parameters()));
+  file.encrypt_until_ = message.encrypt_until();
+  return file;
+}
+
+void PublicFile::write(Sink& out) const {
+  v1::PublicFile message;
+  *message.mutable_parameters() = to_message(*parameters_);
+  message.set_encrypt_until(encrypt_until_);
+  write_frame(out, FileKind::kPublic, message);
+}
+
+const PublicParameters& PublicFile::for_encryption() const {
+  if (unix_now() >= encrypt_until_) {
+    throw Error(Fault::kDenied, "the public file expired for encryption at " + format_time(encrypt_until_) +
+                                    "; fetch a new one with `portcullis public`");
+  }
+  return *parameters_;
+}
+
+}  // namespace portcullis

@@ -1,0 +1,52 @@
+#include "client/sdk/rpc.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+
+#include "client/sdk/x509.h"
+
+namespace portcullis {
+namespace {
+
+// A fault travels as the first status that is listed for it.
+constexpr std::array<std::pair<Fault, grpc::StatusCode>, 10> kStatuses = {{
+    {Fault::kDamaged, grpc::DATA_LOSS},
+    {Fault::kSystem, grpc::INTERNAL},
+    {Fault::kInvalid, grpc::INVALID_ARGUMENT},
+    {Fault::kDenied, grpc::PERMISSION_DENIED},
+    {Fault::kUnauthenticated, grpc::UNAUTHENTICATED},
+    {Fault::kNotFound, grpc::NOT_FOUND},
+    {Fault::kExists, grpc::ALREADY_EXISTS},
+    {Fault::kOverloaded, grpc::RESOURCE_EXHAUSTED},
+    {Fault::kUnavailable, grpc::UNAVAILABLE},
+    {Fault::kUnavailable, grpc::DEADLINE_EXCEEDED},
+}};
+
+}  // namespace
+
+grpc::StatusCode status_of(Fault fault) {
+  return std::ranges::find_if(kStatuses, [&](auto entry) { return entry.first == fault; })->second;
+}
+
+Fault fault_of(int status_code) {
+  const auto* found = std::ranges::find_if(kStatuses, [&](auto entry) { return entry.second == status_code; });
+  return found != kStatuses.end() ? found->first : Fault::kSystem;
+}
+
+std::shared_ptr<grpc::ChannelInterface> open_channel(const Profile& profile) {
+  grpc::ChannelArguments arguments;
+  arguments.SetSslTargetNameOverride(kAuthorityTlsName);
+  arguments.SetMaxReceiveMessageSize(kLargestMessageBytes);
+  // gRPC would otherwise send even loopback traffic to the https_proxy of the environment.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // A repeated key request is a second audited key, so whether to repeat is the caller's choice.
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  const bool enrolled = !profile.certificate_pem.empty();
+  const auto credentials =
+      grpc::SslCredentials({profile.ca_pem, enrolled ? profile.key_pem : "", profile.certificate_pem});
+  return grpc::CreateCustomChannel("dns:///" + profile.server.text(), credentials, arguments);
+}
+
+}  // namespace portcullis

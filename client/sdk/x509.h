@@ -1,0 +1,35 @@
+// The little of X.509 that enrolment needs. TLS keys are P-256, which is what Debian's gRPC negotiates.
+#pragma once
+
+#include <openssl/x509.h>
+
+#include <string>
+
+#include "lattice/base/bytes.h"
+#include "lattice/base/owned.h"
+
+namespace portcullis {
+
+using TlsKey = Owned<EVP_PKEY, EVP_PKEY_free>;
+using Certificate = Owned<X509, X509_free>;
+
+// Every server certificate has this name, and no client's does. Clients trust the CA and this role, not a host name.
+constexpr const char* kAuthorityTlsName = "authority.portcullis.internal";
+
+TlsKey generate_tls_key();
+
+std::string to_pem(const EVP_PKEY& key);
+std::string to_pem(const X509& certificate);
+TlsKey key_from_pem(ByteView pem);
+Certificate certificate_from_pem(ByteView pem);
+
+// The SHA-256 of the DER form.
+Digest fingerprint_of(const X509& certificate);
+
+// A PKCS #10 request in PEM, which proves that the sender holds the key.
+std::string certificate_request(EVP_PKEY& key);
+
+// Throws kInvalid unless the request is for a P-256 key and is signed by it.
+TlsKey requested_key(ByteView pem);
+
+}  // namespace portcullis

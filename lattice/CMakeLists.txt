@@ -1,0 +1,32 @@
+# Kernels are written once and compiled for each instruction set; ring/isa.h chooses among them at run time.
+set(isas portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND isas avx2 avx512)
+endif()
+set(avx2_flags -mavx2 -mfma -mbmi2)
+set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512ifma)
+foreach(isa IN LISTS isas)
+  add_library(kernels_${isa} OBJECT ring/kernels.cc sample/kernels.cc)
+  # Always optimised: a helper that is not inlined could be shared with code for another processor.
+  target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags} -O3 -ffp-contract=fast -Wno-psabi)
+  list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${isa}>)
+endforeach()
+
+add_library(lattice_core STATIC
+  base/aead.cc base/bytes.cc base/error.cc base/hash.cc base/secret_pages.cc base/stream.cc
+  ring/fourier.cc ring/isa.cc ring/packing.cc ring/ring.cc
+  sample/gaussian.cc sample/noise.cc
+  trapdoor/covariance.cc trapdoor/shape.cc trapdoor/trapdoor.cc
+  rlwe/envelope.cc rlwe/host.cc rlwe/poly.c rlwe/rlwe.c
+  ${kernel_objects})
+target_link_libraries(lattice_core PUBLIC OpenSSL::Crypto Threads::Threads)
+
+add_library(lattice STATIC
+  policy/identity.cc policy/text.cc
+  scheme/dual_regev.cc scheme/kem.cc scheme/master_key.cc scheme/public_key.cc scheme/scheme.cc
+  scheme/short_signature.cc
+  scheme/ibe.cc scheme/sign.cc)
+target_link_libraries(lattice PUBLIC lattice_core PRIVATE PkgConfig::utf8proc)
+
+target_compile_options(lattice_core PRIVATE -O3)
+target_compile_options(lattice PRIVATE -O3)

@@ -1,0 +1,35 @@
+#include "lattice/base/bytes.h"
+
+#include <algorithm>
+
+#include "lattice/base/error.h"
+#include "lattice/base/taint.h"
+
+namespace portcullis {
+
+Secret::Secret(ByteView bytes) : Secret() {
+  if (bytes.size() != size()) throw Error(Fault::kDamaged, "a key must be 32 bytes long");
+  std::ranges::copy(bytes, begin());
+}
+
+std::string hex(ByteView bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  text.reserve(2 * bytes.size());
+  for (const uint8_t byte : bytes) {
+    text += kDigits[byte >> 4];
+    text += kDigits[byte & 15];
+  }
+  return text;
+}
+
+bool equal_in_constant_time(ByteView a, ByteView b) {
+  if (a.size() != b.size()) return false;
+  // CRYPTO_memcmp goes byte by byte, which would be a fifth of a decapsulation. This loop vectorises.
+  uint8_t difference = 0;
+  for (size_t i = 0; i < a.size(); ++i) difference |= a[i] ^ b[i];
+  const volatile uint8_t whole = difference;  // needing every bit of it keeps the compiler from stopping early
+  return declassified(whole == 0);
+}
+
+}  // namespace portcullis

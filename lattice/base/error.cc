@@ -1,0 +1,21 @@
+#include "lattice/base/error.h"
+
+#include <openssl/err.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace portcullis {
+
+void throw_errno(const std::string& what) {
+  throw Error(Fault::kSystem, what + ": " + std::generic_category().message(errno));
+}
+
+void check_openssl(bool ok) {
+  if (ok) return;
+  const char* reason = ERR_reason_error_string(ERR_peek_error());
+  ERR_clear_error();
+  throw Error(Fault::kSystem, std::string("OpenSSL failed: ") + (reason != nullptr ? reason : "no reason given"));
+}
+
+}  // namespace portcullis

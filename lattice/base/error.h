@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+namespace portcullis {
+
+// Why an operation failed. The CLI maps it to an exit code and the server to a gRPC status.
+enum class Fault : uint8_t {
+  kDamaged,          // altered or truncated data, or a bad signature
+  kSystem,           // I/O, memory or a library failed
+  kInvalid,          // the request is malformed or past a limit
+  kDenied,           // not permitted, or the key does not open this
+  kUnauthenticated,  // the caller has no valid certificate
+  kNotFound,         // no such authority, version or principal
+  kExists,           // the name is taken
+  kOverloaded,       // the server is at its limit; try again
+  kUnavailable,      // the server or its database cannot be reached
+};
+
+// The one exception that Portcullis throws. Its message names the cause and holds no secret.
+class Error : public std::runtime_error {
+ public:
+  Error(Fault fault, const std::string& message) : std::runtime_error(message), fault_(fault) {}
+  Fault fault() const { return fault_; }
+
+ private:
+  Fault fault_;
+};
+
+// Throws kSystem with `what` and the text of errno.
+[[noreturn]] void throw_errno(const std::string& what);
+
+// Throws kSystem with OpenSSL's reason unless `ok`.
+void check_openssl(bool ok);
+
+}  // namespace portcullis

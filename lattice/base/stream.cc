@@ -1,0 +1,35 @@
+#include "lattice/base/stream.h"
+
+#include <endian.h>
+#include <openssl/rand.h>
+
+#include <algorithm>
+
+#include "lattice/base/error.h"
+#include "lattice/base/taint.h"
+
+namespace portcullis {
+
+Secret random_secret() {
+  Secret secret;
+  check_openssl(RAND_priv_bytes(secret.data(), static_cast<int>(secret.size())) == 1);
+  mark_secret(secret);
+  return secret;
+}
+
+Stream::Stream(const Secret& seed, uint64_t lane, uint64_t block) : context_(EVP_CIPHER_CTX_new()) {
+  static const EVP_CIPHER* const aes = EVP_CIPHER_fetch(nullptr, "AES-256-CTR", nullptr);
+  const auto counter = std::bit_cast<std::array<uint8_t, 16>>(std::array{htobe64(lane), htobe64(block)});
+  check_openssl(context_ && EVP_EncryptInit_ex2(context_.get(), aes, seed.data(), counter.data(), nullptr) == 1);
+}
+
+void Stream::fill(MutableBytes out) {
+  static constexpr std::array<uint8_t, 4096> kZeros{};
+  while (!out.empty()) {
+    int length = static_cast<int>(std::min(out.size(), kZeros.size()));
+    check_openssl(EVP_EncryptUpdate(context_.get(), out.data(), &length, kZeros.data(), length) == 1);
+    out = out.subspan(length);
+  }
+}
+
+}  // namespace portcullis

@@ -1,0 +1,95 @@
+#include "lattice/policy/identity.h"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+
+#include "lattice/base/error.h"
+#include "lattice/policy/text.h"
+
+namespace portcullis {
+namespace {
+
+const utf8proc_property_t& properties(char32_t character) {
+  return *utf8proc_get_property(static_cast<utf8proc_int32_t>(character));
+}
+
+char32_t without_width(char32_t character) {
+  const utf8proc_property_t& property = properties(character);
+  if (property.category == UTF8PROC_CATEGORY_ZS) return U' ';
+  if (property.decomp_type != UTF8PROC_DECOMP_TYPE_WIDE && property.decomp_type != UTF8PROC_DECOMP_TYPE_NARROW) {
+    return character;
+  }
+  utf8proc_int32_t plain = 0;
+  const auto options = utf8proc_option_t(UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT);
+  const bool single =
+      utf8proc_decompose_char(static_cast<utf8proc_int32_t>(character), &plain, 1, options, nullptr) == 1;
+  return single ? static_cast<char32_t>(plain) : character;
+}
+
+// Whether the first character that case mapping does not skip is a letter with case.
+bool reaches_cased_letter(auto first, auto last) {
+  first = std::find_if_not(first, last, [](char32_t character) {
+    const auto category = properties(character).category;
+    return category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_ME || category == UTF8PROC_CATEGORY_LM ||
+           category == UTF8PROC_CATEGORY_SK ||
+           std::u32string_view(U"'.:\u00b7\u2018\u2019").find(character) != std::u32string_view::npos;
+  });
+  if (first == last) return false;
+  const auto category = properties(*first).category;
+  return category == UTF8PROC_CATEGORY_LU || category == UTF8PROC_CATEGORY_LL || category == UTF8PROC_CATEGORY_LT;
+}
+
+// Unicode's toLowercase. utf8proc has its one-to-one part, which leaves the dotted capital I and the final sigma.
+std::u32string lowercase(const std::u32string& text) {
+  std::u32string lower;
+  for (auto at = text.begin(); at != text.end(); ++at) {
+    if (*at == U'\u0130') {
+      lower += U"i\u0307";
+    } else if (*at == U'\u03a3' && reaches_cased_letter(std::make_reverse_iterator(at), text.rend()) &&
+               !reaches_cased_letter(at + 1, text.end())) {
+      lower += U'\u03c2';
+    } else {
+      lower += static_cast<char32_t>(utf8proc_tolower(static_cast<utf8proc_int32_t>(*at)));
+    }
+  }
+  return lower;
+}
+
+void check_length(std::string_view identity) {
+  if (identity.size() > kLongestIdentity) throw Error(Fault::kInvalid, "an identity is limited to 1 KiB");
+}
+
+}  // namespace
+
+std::string canonical_identity(std::string_view text) {
+  check_length(text);
+  std::u32string characters = decode_utf8(text, "the identity");
+  if (!std::ranges::all_of(characters, is_visible)) {
+    throw Error(Fault::kInvalid, "the identity " + in_quotes(text) + " has a control or invisible character");
+  }
+  std::ranges::transform(characters, characters.begin(), without_width);
+  characters.erase(characters.find_last_not_of(U' ') + 1);
+  characters.erase(0, characters.find_first_not_of(U' '));
+  if (characters.empty()) throw Error(Fault::kInvalid, "an identity cannot be empty");
+  std::string identity = encode_nfc(lowercase(characters));
+  check_length(identity);
+  return identity;
+}
+
+std::string canonical_identity_pattern(std::string_view text) {
+  std::string pattern = canonical_identity(text);
+  const bool is_domain = pattern.starts_with("*@") && pattern.size() > 2;
+  if (pattern.find('*', is_domain ? 1 : 0) != std::string::npos) {
+    throw Error(Fault::kInvalid, "the pattern " + in_quotes(text) + " is neither an exact identity nor *@domain");
+  }
+  return pattern;
+}
+
+bool identity_matches(std::string_view pattern, std::string_view identity) {
+  if (!pattern.starts_with("*@")) return pattern == identity;
+  const size_t at = identity.find('@');
+  return at != 0 && at != std::string_view::npos && identity.substr(at) == pattern.substr(1);
+}
+
+}  // namespace portcullis

@@ -1,0 +1,50 @@
+// The vector kernels behind ring.h, packing.h and fourier.h, which document them. Lengths are multiples of 8.
+#pragma once
+
+#include <cstddef>
+
+#include "lattice/ring/modular.h"
+
+namespace portcullis {
+
+struct Modulus {
+  Word q;
+  Factor<Word> one;
+  Factor<Word> limb;  // 2^52 mod q
+};
+
+struct NttPlan {
+  size_t n;
+  Word q;
+  const Word* twiddles;  // n values, then their n quotients
+  Factor<Word> scale;    // 1 / n, for the inverse
+};
+
+// A value is stored as bits [dropped, dropped + bits) of value + offset.
+struct FieldFormat {
+  int bits;
+  Word offset = 0;
+  int dropped = 0;
+};
+
+constexpr size_t kPackedLanes = 8;
+
+struct RingKernels {
+  void (*ntt)(const NttPlan& plan, Word* out, const Word* in);
+  void (*inverse_ntt)(const NttPlan& plan, Word* out, const Word* in);
+  // `addend` may be null. `a` and `b` each hold `terms` rows of `length`.
+  void (*dot)(const Modulus& modulus, Word* out, const Word* addend, const Word* a, const Word* b, size_t terms,
+              size_t length);
+  void (*add)(Word q, Word* out, const Word* a, const Word* b, size_t length);
+  void (*subtract)(Word q, Word* out, const Word* a, const Word* b, size_t length);
+  void (*add_scaled)(Word q, Word* out, const Word* a, const Word* b, Factor<Word> factor, size_t length);
+  void (*add_centred)(Word q, Word* out, const Word* x, size_t length);
+  DoubleWord (*squared_norm)(Word q, const Word* x, size_t length);
+  void (*pack)(uint8_t* out, const Word* values, size_t count, FieldFormat format);
+  void (*unpack)(Word* values, const uint8_t* in, size_t count, FieldFormat format);
+  // `twiddles` holds n / 2 real parts, then the imaginary parts.
+  void (*fft)(const double* twiddles, double* values, size_t n);
+  void (*inverse_fft)(const double* twiddles, double* values, size_t n);
+};
+
+}  // namespace portcullis

@@ -1,0 +1,53 @@
+// AVX2 has no wide integer product, so products go through doubles, where a fused multiply-add recovers the low half.
+#pragma once
+
+#include <immintrin.h>
+
+#include <cstddef>
+
+#include "lattice/ring/isa.h"
+
+namespace portcullis::avx2 {
+constexpr Isa kIsa = Isa::kAvx2;
+constexpr size_t kLanes = 4;
+constexpr size_t kHalfLanes = 8;
+constexpr size_t kBatchLanes = 16;
+}  // namespace portcullis::avx2
+
+#include "lattice/ring/lanes/vector.h"
+
+namespace portcullis::avx2 {
+
+// The double with the exponent of `power` and the mantissa `limb`.
+inline Reals with_mantissa(double power, Words limb) { return Reals(limb | Words(broadcast(power))); }
+inline Reals limb_to_real(Words limb) { return with_mantissa(0x1p52, limb) - 0x1p52; }
+
+inline Words multiply_lazily(Words x, Factor<Words> factor, Words q) {
+  const Reals real_x = limb_to_real(x);
+  const Reals value = limb_to_real(factor.value);
+  const Reals real_q = limb_to_real(q);
+  // The ratio is within 2^-53 of value / q, so the rounded quotient is within 1 and the remainder in (-q, q).
+  const Reals ratio = with_mantissa(1.0, factor.quotient) - (1.0 - 0x1p-53);
+  const Reals quotient = _mm256_fmadd_pd(real_x, ratio, broadcast(0x1p52)) - 0x1p52;
+  const Reals high = real_x * value;
+  const Reals low = _mm256_fmsub_pd(real_x, value, high);
+  return Words(_mm256_fnmadd_pd(quotient, real_q, high) + low + with_mantissa(0x1p52, q)) & kLimbMask;
+}
+
+inline Words reduce_once(Words x, Words bound) {
+  const Words less = x - bound;
+  return less + (bound & (less < 0));
+}
+
+inline void add_product(WideSum& sum, Words a, Words b) {
+  const Reals real_a = limb_to_real(a);
+  const Reals real_b = limb_to_real(b);
+  const Reals high = _mm256_fmadd_pd(real_a, real_b, broadcast(0x1p104));
+  const Reals low = _mm256_fmadd_pd(real_a, real_b, 0x1p104 - high);  // in [-2^51, 2^51]
+  sum.high += Words(high) & kLimbMask;
+  sum.low += Words(low + 0x1.8p52) - Words(broadcast(0x1.8p52));
+}
+
+inline Halves count_if_below(Halves count, Halves x, int32_t bound) { return count - (x < bound); }
+
+}  // namespace portcullis::avx2

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+
+#include "lattice/ring/isa.h"
+
+namespace portcullis::portable {
+constexpr Isa kIsa = Isa::kPortable;
+constexpr size_t kLanes = 1;
+constexpr size_t kHalfLanes = 4;
+constexpr size_t kBatchLanes = 8;
+}  // namespace portcullis::portable
+
+#include "lattice/ring/lanes/vector.h"
+
+namespace portcullis::portable {
+
+inline Words multiply_lazily(Words x, Factor<Words> factor, Words q) {
+  return Words{portcullis::multiply_lazily(x[0], {factor.value[0], factor.quotient[0]}, q[0])};
+}
+
+inline Words reduce_once(Words x, Words bound) { return Words{portcullis::reduce_once(x[0], bound[0])}; }
+
+inline void add_product(WideSum& sum, Words a, Words b) {
+  const DoubleWord product = DoubleWord{a[0]} * b[0];
+  sum.high += static_cast<Word>(product >> kLimbBits);
+  sum.low += static_cast<Word>(product) & kLimbMask;
+}
+
+inline Halves count_if_below(Halves count, Halves x, int32_t bound) { return count - ((x - bound) >> 31); }
+
+}  // namespace portcullis::portable

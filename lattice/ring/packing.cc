@@ -1,0 +1,33 @@
+#include "lattice/ring/packing.h"
+
+#include <stdexcept>
+
+#include "lattice/ring/isa.h"
+
+namespace portcullis {
+namespace {
+
+size_t checked_size(size_t count, FieldFormat format, size_t available) {
+  const size_t size = packed_size(count, format);
+  if (count % kPackedLanes != 0 || size % (kPackedLanes * sizeof(Word)) != 0 || size > available) {
+    throw std::length_error("packed fields do not fit their buffer");
+  }
+  return size;
+}
+
+}  // namespace
+
+MutableBytes pack(MutableBytes out, ConstPoly values, FieldFormat format) {
+  const size_t size = checked_size(values.size(), format, out.size());
+  active_kernels<RingKernels>().pack(out.data(), values.data(), values.size(), format);
+  return out.subspan(size);
+}
+
+ByteView unpack(Poly values, ByteView in, FieldFormat format) {
+  const size_t size = checked_size(values.size(), format, in.size());
+  format.offset = format.offset >> format.dropped << format.dropped;
+  active_kernels<RingKernels>().unpack(values.data(), in.data(), values.size(), format);
+  return in.subspan(size);
+}
+
+}  // namespace portcullis

@@ -1,0 +1,103 @@
+// The interface that every scheme implements, each in one file. The server and the client know schemes only through it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lattice/scheme/master_key.h"
+
+namespace portcullis {
+
+// What a holder's key stands for, and so which kind of grant gives one.
+enum class Access : uint8_t { kSigning, kIdentity };
+
+class DecryptionKey {
+ public:
+  virtual ~DecryptionKey() = default;
+
+  // The seed in a capsule of the right size, or garbage if the key does not fit. Only `decapsulate` may use it.
+  virtual Secret decrypt(std::string_view label, ByteView capsule) const = 0;
+};
+
+// A label is the canonical text of what a capsule or a key is for, such as an identity.
+class Encryption {
+ public:
+  virtual ~Encryption() = default;
+
+  // From what a user typed. One audience may need several capsules.
+  virtual std::vector<std::string> capsule_labels(std::string_view audience) const = 0;
+  virtual std::string key_label(std::string_view holder) const = 0;
+
+  // Whether such a key should open such a capsule. The mathematics does not rely on this answer.
+  virtual bool opens(std::string_view key_label, std::string_view capsule_label) const = 0;
+
+  virtual size_t capsule_size(std::string_view label) const = 0;
+
+  // Deterministic, and secure against passive attackers only. Only kem.h may use it.
+  virtual void encrypt(std::string_view label, const Secret& seed, const Secret& coins, MutableBytes capsule) const = 0;
+
+  virtual SecretBytes extract(const Issuer& issuer, std::string_view label) const = 0;
+
+  // Throws kDamaged unless `key` is a valid key for the label. The result refers to this object.
+  virtual std::unique_ptr<DecryptionKey> load_key(std::string_view label, ByteView key) const = 0;
+};
+
+class Signing {
+ public:
+  virtual ~Signing() = default;
+
+  virtual Bytes sign(const Issuer& issuer, ByteView message) const = 0;
+  virtual bool verify(ByteView message, ByteView signature) const = 0;
+};
+
+struct Scheme {
+  std::string_view name;
+  Access access;
+  std::vector<const Params*> sets;
+
+  // The set for a new version with this schema. Throws kInvalid if the schema does not suit the scheme.
+  const Params& (*choose_set)(const Scheme& scheme, std::string_view schema) = only_set_without_schema;
+
+  // One of these is null. The result refers to `key`.
+  std::unique_ptr<Encryption> (*encryption)(const PublicKey& key) = nullptr;
+  std::unique_ptr<Signing> (*signing)(const PublicKey& key) = nullptr;
+
+  static const Params& only_set_without_schema(const Scheme& scheme, std::string_view schema);
+};
+
+template <class Interface, class Implementation>
+std::unique_ptr<Interface> make_as(const PublicKey& key) {
+  return std::make_unique<Implementation>(key);
+}
+
+// The schemes on offer. Every set in them has at least 128 bits of security.
+const std::vector<const Scheme*>& schemes();
+
+// Both throw kInvalid, and list the choices.
+const Scheme& find_scheme(std::string_view name);
+const Params& find_set(const Scheme& scheme, std::string_view name);
+
+// A public key with its scheme: all that encryption and verification need. It may be used from many threads.
+class PublicParameters {
+ public:
+  PublicParameters(const KeyContext& context, std::string_view set, ByteView encoded_key);
+  PublicParameters(const PublicParameters&) = delete;
+  PublicParameters& operator=(const PublicParameters&) = delete;
+  ~PublicParameters() = default;
+
+  const Scheme& scheme() const { return scheme_; }
+  const PublicKey& key() const { return key_; }
+
+  // Each throws kInvalid if the scheme is of the other kind.
+  const Encryption& encryption() const;
+  const Signing& signing() const;
+
+ private:
+  const Scheme& scheme_;
+  PublicKey key_;
+  std::unique_ptr<const Encryption> encryption_;
+  std::unique_ptr<const Signing> signing_;
+};
+
+}  // namespace portcullis

@@ -1,0 +1,94 @@
+#include "server/authority/certificate_authority.h"
+
+#include <openssl/x509v3.h>
+
+#include <chrono>
+
+#include "client/sdk/clock.h"
+#include "lattice/base/error.h"
+#include "lattice/base/stream.h"
+#include "server/authority/store.h"
+
+namespace portcullis {
+namespace {
+
+using Extensions = std::vector<std::pair<int, std::string>>;
+
+constexpr std::chrono::seconds kCaLifetime = std::chrono::years(20);
+constexpr std::chrono::seconds kClientLifetime = std::chrono::days(365);
+constexpr std::chrono::seconds kClockSkew = std::chrono::hours(1);
+
+std::string random_id() { return hex(random_secret()).substr(0, 32); }
+
+// With no issuer it signs itself.
+Certificate certify(EVP_PKEY& key, const std::string& common_name, std::chrono::seconds lifetime, Extensions extensions,
+                    X509* issuer, EVP_PKEY& issuer_key) {
+  Certificate certificate(X509_new());
+  X509* made = certificate.get();
+  if (issuer == nullptr) issuer = made;
+  const Owned<BIGNUM, BN_free> serial(BN_new());
+  check_openssl(made != nullptr && serial && X509_set_version(made, X509_VERSION_3) == 1 &&
+                BN_rand(serial.get(), 127, BN_RAND_TOP_ONE, BN_RAND_BOTTOM_ANY) == 1 &&
+                BN_to_ASN1_INTEGER(serial.get(), X509_get_serialNumber(made)) != nullptr &&
+                X509_gmtime_adj(X509_getm_notBefore(made), -kClockSkew.count()) != nullptr &&
+                X509_gmtime_adj(X509_getm_notAfter(made), lifetime.count()) != nullptr &&
+                X509_NAME_add_entry_by_NID(X509_get_subject_name(made), NID_commonName, MBSTRING_ASC,
+                                           ByteView(common_name).data(), static_cast<int>(common_name.size()), -1,
+                                           0) == 1 &&
+                X509_set_issuer_name(made, X509_get_subject_name(issuer)) == 1 && X509_set_pubkey(made, &key) == 1);
+  X509V3_CTX context;
+  X509V3_set_ctx(&context, issuer, made, nullptr, nullptr, 0);
+  extensions.insert(extensions.end(),
+                    {{NID_subject_key_identifier, "hash"}, {NID_authority_key_identifier, "keyid:always"}});
+  for (const auto& [nid, value] : extensions) {
+    const Owned<X509_EXTENSION, X509_EXTENSION_free> extension(
+        X509V3_EXT_conf_nid(nullptr, &context, nid, value.c_str()));
+    check_openssl(extension && X509_add_ext(made, extension.get(), -1) == 1);
+  }
+  check_openssl(X509_sign(made, &issuer_key, EVP_sha256()) > 0);
+  return certificate;
+}
+
+Extensions leaf(const std::string& purpose) {
+  return {{NID_basic_constraints, "critical,CA:FALSE"},
+          {NID_key_usage, "critical,digitalSignature"},
+          {NID_ext_key_usage, purpose}};
+}
+
+std::string alternative_name(const std::string& host) {
+  if (host.starts_with('[')) return "IP:" + host.substr(1, host.size() - 2);
+  return (host.find_first_not_of("0123456789.") == std::string::npos ? "IP:" : "DNS:") + host;
+}
+
+}  // namespace
+
+void CertificateAuthority::create(Database& database, const SealKey& seal_key) {
+  const TlsKey key = generate_tls_key();
+  const Extensions extensions = {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
+                                 {NID_key_usage, "critical,keyCertSign"}};
+  const std::string pem =
+      to_pem(*certify(*key, "Portcullis CA " + random_id(), kCaLifetime, extensions, nullptr, *key));
+  store::add_ca(database, {pem, seal_key.seal(pem, to_pem(*key))});
+}
+
+CertificateAuthority::CertificateAuthority(Database& database, const SealKey& seal_key) {
+  const store::StoredCa stored = store::ca(database);
+  key_ = key_from_pem(seal_key.unseal(stored.certificate, stored.sealed_key));
+  certificate_ = certificate_from_pem(stored.certificate);
+}
+
+CertificateAuthority::ClientCertificate CertificateAuthority::certify_client(EVP_PKEY& key) const {
+  const std::string id = random_id();
+  return {id, to_pem(*certify(key, id, kClientLifetime, leaf("clientAuth"), certificate_.get(), *key_)),
+          unix_now() + kClientLifetime.count()};
+}
+
+TlsIdentity CertificateAuthority::make_server_identity(const std::string& host) const {
+  const TlsKey key = generate_tls_key();
+  Extensions extensions = leaf("serverAuth");
+  extensions.emplace_back(NID_subject_alt_name, alternative_name(kAuthorityTlsName) + "," + alternative_name(host));
+  const Certificate certificate = certify(*key, kAuthorityTlsName, kCaLifetime, extensions, certificate_.get(), *key_);
+  return {certificate_pem(), to_pem(*certificate), to_pem(*key)};
+}
+
+}  // namespace portcullis

@@ -1,0 +1,83 @@
+#include "client/sdk/rpc.h"
+#include "client/sdk/signature.h"
+#include "lattice/rlwe/envelope.h"
+#include "server/authority/grants.h"
+#include "server/authority/handlers.h"
+
+namespace portcullis::handlers {
+namespace {
+
+// What a batch works with: the version, and the caller's rights under it.
+struct Batch {
+  std::shared_ptr<LiveVersion> version;
+  Rights rights;
+};
+
+Batch open_batch(Context& context, const std::string& authority, uint32_t number, size_t items) {
+  if (items == 0 || items > kMostBatchItems) throw Error(Fault::kInvalid, "a batch is limited to 1 to 1,024 items");
+  const store::VersionId id = store::find_version(context.database, select_authority(context, authority), number);
+  context.record.set_version(id.number);
+  const std::shared_ptr<LiveVersion> version = context.server.versions.get(context.database, id);
+  const std::string& caller = context.caller.name();
+  return {version, Rights(*version->parameters, caller, store::grants(context.database, caller, id.authority))};
+}
+
+Plan plan_batch(const Context& context, size_t items, auto& response, decltype(Plan::produce) produce) {
+  for (size_t i = 0; i < items; ++i) response.add_results();
+  return {.records = std::vector(items, context.record),
+          .produce = std::move(produce),
+          .error_of = [&response](size_t i) { return response.mutable_results(static_cast<int>(i))->mutable_error(); }};
+}
+
+}  // namespace
+
+Plan get_public_parameters(Context& context, const v1::GetPublicParametersRequest& request,
+                           v1::PublicParameters& response) {
+  const std::string authority = select_authority(context, request.authority());
+  response =
+      store::version(context.database, store::find_version(context.database, authority, request.version())).parameters;
+  return {};
+}
+
+Plan issue_keys(Context& context, const v1::IssueKeysRequest& request, v1::IssueKeysResponse& response) {
+  const size_t items = request.items_size();
+  Batch batch = open_batch(context, request.authority(), request.version(), items);
+  const Encryption& encryption = batch.version->parameters->encryption();
+  EnvelopeSender envelope(request.reply_key());
+  response.set_version(context.record.version());
+  response.set_fingerprint(ByteView(batch.version->parameters->key().fingerprint()).string());
+  response.set_reply_capsule(envelope.capsule().string());
+
+  auto produce = [&, batch = std::move(batch), envelope = std::move(envelope)](size_t i, v1::AuditRecord& record) {
+    const std::string label = batch.rights.key_label(request.items(static_cast<int>(i)));
+    record.set_detail(label);
+    const SecretBytes key = encryption.extract(batch.version->issuer, label);
+    auto& result = *response.mutable_results(static_cast<int>(i));
+    result.set_label(label);
+    result.set_sealed_key(envelope.seal(i, sealed_key_context(response.fingerprint(), label), key));
+  };
+  return plan_batch(context, items, response, std::move(produce));
+}
+
+Plan sign(Context& context, const v1::SignRequest& request, v1::SignResponse& response) {
+  const size_t items = request.digests_size();
+  const Batch batch = open_batch(context, request.authority(), 0, items);
+  const Signing& signing = batch.version->parameters->signing();
+  batch.rights.check_signing();
+
+  return plan_batch(context, items, response, [&, version = batch.version](size_t i, v1::AuditRecord& record) {
+    const std::string& digest = request.digests(static_cast<int>(i));
+    if (digest.size() != sizeof(Digest)) throw Error(Fault::kInvalid, "a digest must be the 32 bytes of a SHA-256");
+    record.set_detail(hex(digest));
+    const Bytes bytes = signing.sign(version->issuer, signed_statement(record.principal(), record.time(), digest));
+    v1::Signature& signature = *response.mutable_results(static_cast<int>(i))->mutable_signature();
+    signature.set_authority(record.authority());
+    signature.set_version(record.version());
+    signature.set_fingerprint(ByteView(version->parameters->key().fingerprint()).string());
+    signature.set_signer(record.principal());
+    signature.set_signed_at(record.time());
+    signature.set_signature(ByteView(bytes).string());
+  });
+}
+
+}  // namespace portcullis::handlers

@@ -1,0 +1,106 @@
+#include "server/authority/versions.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "server/common/call.h"
+#include "server/common/log.h"
+
+namespace portcullis {
+namespace {
+
+constexpr size_t kMostTrapdoorBytes = size_t{32} << 20;
+
+// A process with CAP_IPC_LOCK may pass its limit, and trying is how to find out. Nothing is touched, so it costs
+// nothing.
+size_t lockable_bytes(size_t wanted) {
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_MEMLOCK, &limit);
+  void* trial = mmap(nullptr, wanted, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+  if (trial == MAP_FAILED) return std::min<size_t>(wanted, limit.rlim_cur);
+  munmap(trial, wanted);
+  return wanted;
+}
+
+}  // namespace
+
+LiveVersion::LiveVersion(const store::StoredVersion& stored, const SealKey& seal_key, Metrics& metrics)
+    : parameters(load_parameters(stored.parameters)),
+      master(parameters->key().params(), Secret(seal_key.unseal(parameters->key().fingerprint(), stored.sealed_seed))),
+      pool(master.trapdoor(), metrics, stored.parameters.authority()),
+      issuer(master, [this] { return pool.take(); }) {}
+
+store::StoredVersion generate_version(const KeyContext& context, const SealKey& seal_key) {
+  const Scheme& scheme = find_scheme(context.scheme);
+  const Params& params = scheme.choose_set(scheme, context.schema);
+  const Secret seed = MasterKey::generate_seed(params);
+  const PublicParameters parameters(context, params.name, MasterKey(params, seed).encoded_public_key());
+  return {to_message(parameters), seal_key.seal(parameters.key().fingerprint(), seed)};
+}
+
+LiveVersions::LiveVersions(const Settings& settings, const SealKey& seal_key, Metrics& metrics)
+    : seal_key_(seal_key), metrics_(metrics), pool_depth_(settings.pool_depth) {
+  // Pools and trapdoors get at most a quarter each. The other half is for the requests in progress.
+  const size_t wanted_for_pools = settings.pool_memory_mib << 20;
+  const size_t share = lockable_bytes(4 * std::max(wanted_for_pools, kMostTrapdoorBytes)) / 4;
+  pool_bytes_ = std::min(wanted_for_pools, share);
+  trapdoor_bytes_ = std::min(kMostTrapdoorBytes, share);
+  if (pool_bytes_ < wanted_for_pools) {
+    write_log(LogLevel::kWarning, "pools are limited to " + std::to_string(pool_bytes_ >> 10) +
+                                      " KiB, a quarter of the memory that this process may lock; raise `ulimit -l`");
+  }
+}
+
+std::shared_ptr<LiveVersion> LiveVersions::find(const store::VersionId& id) {
+  const auto found = std::ranges::find_if(recent_, [&](const auto& version) {
+    return ByteView(version->parameters->key().fingerprint()).text() == id.fingerprint;
+  });
+  if (found == recent_.end()) return nullptr;
+  recent_.splice(recent_.begin(), recent_, found);
+  return recent_.front();
+}
+
+std::shared_ptr<LiveVersion> LiveVersions::get(Database& database, const store::VersionId& id) {
+  if (const std::lock_guard lock(mutex_); auto version = find(id)) return version;
+  auto loaded = std::make_shared<LiveVersion>(store::version(database, id), seal_key_, metrics_);
+  const std::lock_guard lock(mutex_);
+  if (auto loaded_meanwhile = find(id)) return loaded_meanwhile;
+  recent_.push_front(loaded);
+  share_memory();
+  return loaded;
+}
+
+void LiveVersions::share_memory() {
+  const auto shape = [](const auto& version) { return version->parameters->key().params().shape(); };
+  size_t held = Trapdoor::locked_bytes(shape(recent_.front()));
+  const auto past_limit = std::find_if(std::next(recent_.begin()), recent_.end(), [&](const auto& version) {
+    held += Trapdoor::locked_bytes(shape(version));
+    return held > trapdoor_bytes_;
+  });
+  recent_.erase(past_limit, recent_.end());
+  for (const auto& version : recent_) {
+    const size_t affordable = pool_bytes_ / recent_.size() / Trapdoor::perturbation_bytes(shape(version));
+    version->pool.set_capacity(std::min(pool_depth_, affordable));
+  }
+}
+
+bool LiveVersions::refill_one() {
+  std::shared_ptr<LiveVersion> emptiest;
+  if (const std::lock_guard lock(mutex_); !recent_.empty()) {
+    emptiest = std::ranges::min(recent_, {}, [](const auto& version) { return version->pool.fullness(); });
+  }
+  if (!emptiest || emptiest->pool.fullness() == 1) return false;
+  try {
+    emptiest->pool.refill();
+    return true;
+  } catch (...) {
+    write_log(LogLevel::kWarning, std::string("cannot refill a pool: ") + current_error().what());
+    return false;
+  }
+}
+
+}  // namespace portcullis

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <list>
+
+#include "client/sdk/public_file.h"
+#include "server/authority/pool.h"
+#include "server/authority/seal_key.h"
+#include "server/authority/settings.h"
+#include "server/authority/store.h"
+
+namespace portcullis {
+
+// A version of an authority with its trapdoor unsealed.
+struct LiveVersion {
+  LiveVersion(const store::StoredVersion& stored, const SealKey& seal_key, Metrics& metrics);
+
+  SharedParameters parameters;
+  MasterKey master;
+  PerturbationPool pool;
+  Issuer issuer;
+};
+
+// A new trapdoor, sealed and ready to store. The context's schema is the text that the admin gave.
+store::StoredVersion generate_version(const KeyContext& context, const SealKey& seal_key);
+
+// The versions used most recently. Their trapdoors and pools share the memory that the process may lock.
+class LiveVersions {
+ public:
+  LiveVersions(const Settings& settings, const SealKey& seal_key, Metrics& metrics);
+
+  std::shared_ptr<LiveVersion> get(Database& database, const store::VersionId& id);
+
+  // Adds a perturbation to the emptiest pool. False if all are full.
+  bool refill_one();
+
+ private:
+  using List = std::list<std::shared_ptr<LiveVersion>>;
+
+  std::shared_ptr<LiveVersion> find(const store::VersionId& id);
+  void share_memory();
+
+  const SealKey& seal_key_;
+  Metrics& metrics_;
+  size_t pool_depth_;
+  size_t pool_bytes_;
+  size_t trapdoor_bytes_;
+
+  std::mutex mutex_;
+  List recent_;  // most recent first
+};
+
+}  // namespace portcullis

@@ -1,0 +1,139 @@
+#include "server/common/rpc_server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
+#include <grpcpp/server_builder.h>
+#include <grpcpp/server_context.h>
+
+#include "client/sdk/rpc.h"
+#include "server/common/log.h"
+
+namespace portcullis {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::array kStatusNames = {
+    "OK",        "CANCELLED",      "UNKNOWN",           "INVALID_ARGUMENT",   "DEADLINE_EXCEEDED",
+    "NOT_FOUND", "ALREADY_EXISTS", "PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION",
+    "ABORTED",   "OUT_OF_RANGE",   "UNIMPLEMENTED",     "INTERNAL",           "UNAVAILABLE",
+    "DATA_LOSS", "UNAUTHENTICATED"};
+
+}  // namespace
+
+Admission::Admission(size_t most_items, Metrics& metrics)
+    : most_items_(most_items),
+      gauge_(metrics.gauges("items_in_flight", "Items accepted and not yet delivered.").Add({})) {}
+
+bool Admission::take(size_t items) {
+  size_t held = items_;
+  do {
+    // An idle server takes any one batch, which could otherwise never be served.
+    if (held != 0 && held + items > most_items_) return false;
+  } while (!items_.compare_exchange_weak(held, held + items));
+  gauge_.Increment(static_cast<double>(items));
+  return true;
+}
+
+void Admission::give_back(size_t items) {
+  items_ -= items;
+  gauge_.Decrement(static_cast<double>(items));
+}
+
+class Method::Reactor final : public grpc::ServerUnaryReactor, public Call {
+ public:
+  Reactor(Method& method, grpc::CallbackServerContext& context, size_t held_items)
+      : method_(method), context_(context), held_items_(held_items) {}
+
+  std::string certificate_id() const override {
+    const auto names = context_.auth_context()->FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME);
+    return names.size() == 1 ? std::string(names[0].data(), names[0].size()) : "";
+  }
+
+  bool cancelled() const override { return context_.IsCancelled(); }
+
+  void finish(const std::optional<Error>& error) override {
+    method_.latency_.Observe(std::chrono::duration<double>(Clock::now() - started_).count());
+    if (!error) {
+      method_.successes_.Increment();
+      Finish(grpc::Status::OK);
+      return;
+    }
+    const grpc::StatusCode code = status_of(error->fault());
+    method_.calls_.Add({{"method", method_.name_}, {"code", kStatusNames.at(code)}}).Increment();
+    const bool our_fault = code == grpc::INTERNAL || code == grpc::DATA_LOSS;
+    write_log(our_fault ? LogLevel::kError : LogLevel::kDebug, method_.name_ + " failed: " + error->what());
+    // The message travels in a header, and clients refuse large ones.
+    constexpr size_t kLongestMessage = 2000;
+    Finish(grpc::Status(code, std::string(error->what()).substr(0, kLongestMessage)));
+  }
+
+  void OnDone() override {
+    method_.admission_.give_back(held_items_);
+    delete this;
+  }
+
+ private:
+  Method& method_;
+  grpc::CallbackServerContext& context_;
+  size_t held_items_;
+  Clock::time_point started_ = Clock::now();
+};
+
+Method::Method(std::string name, Admission& admission, Metrics& metrics)
+    : name_(std::move(name)),
+      admission_(admission),
+      calls_(metrics.counters("calls_total", "Finished calls.")),
+      successes_(calls_.Add({{"method", name_}, {"code", "OK"}})),
+      latency_(metrics.seconds("call_seconds", "Time from a call's arrival to its answer.", {{"method", name_}})) {}
+
+grpc::ServerUnaryReactor* Method::accept(grpc::CallbackServerContext& context, size_t items,
+                                         const std::function<void(Call&)>& start) {
+  const bool admitted = admission_.take(items);
+  auto* reactor = new Reactor(*this, context, admitted ? items : 0);
+  if (admitted) {
+    start(*reactor);
+  } else {
+    reactor->finish(Error(Fault::kOverloaded, "the server is overloaded; try again shortly"));
+  }
+  return reactor;
+}
+
+RpcServer::RpcServer(Address listen, const TlsIdentity& identity, const std::vector<grpc::Service*>& services)
+    : address_(std::move(listen)) {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+
+  grpc::SslServerCredentialsOptions tls(GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
+  tls.pem_root_certs = identity.ca;
+  // The chain ends in the CA, where a client that has only its fingerprint finds it.
+  tls.pem_key_cert_pairs.push_back({identity.key, identity.certificate + identity.ca});
+
+  constexpr size_t kMostBufferBytes = size_t{128} << 20;
+  constexpr int kMostThreads = 64;  // only reflection takes a thread for each call
+  grpc::ServerBuilder builder;
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(kMostBufferBytes).SetMaxThreads(kMostThreads));
+  builder.SetMaxReceiveMessageSize(kLargestMessageBytes);
+  // By default a second server would share the port, and take half of the calls.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  int port = 0;
+  builder.AddListeningPort(address_.text(), grpc::SslServerCredentials(tls), &port);
+  for (grpc::Service* service : services) builder.RegisterService(service);
+  server_ = builder.BuildAndStart();
+  if (!server_) {
+    throw Error(Fault::kSystem,
+                "cannot listen on " + address_.text() + ": the port is in use, or the address is not this machine's");
+  }
+  address_.port = static_cast<uint16_t>(port);
+}
+
+RpcServer::~RpcServer() {
+  constexpr std::chrono::seconds kGrace(5);
+  server_->GetHealthCheckService()->Shutdown();
+  server_->Shutdown(std::chrono::system_clock::now() + kGrace);
+}
+
+void RpcServer::set_healthy(bool healthy) { server_->GetHealthCheckService()->SetServingStatus(healthy); }
+
+}  // namespace portcullis

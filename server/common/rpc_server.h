@@ -1,0 +1,68 @@
+#pragma once
+
+#include <grpcpp/server.h>
+#include <grpcpp/support/server_callback.h>
+
+#include <atomic>
+#include <functional>
+
+#include "server/common/call.h"
+#include "server/common/metrics.h"
+#include "server/common/tls_identity.h"
+
+namespace portcullis {
+
+// Bounds the work that a server has accepted and not yet delivered.
+class Admission {
+ public:
+  Admission(size_t most_items, Metrics& metrics);
+
+  bool take(size_t items);
+  void give_back(size_t items);
+
+ private:
+  size_t most_items_;
+  std::atomic<size_t> items_ = 0;
+  prometheus::Gauge& gauge_;
+};
+
+// Admits, counts and times the calls of one method.
+class Method {
+ public:
+  Method(std::string name, Admission& admission, Metrics& metrics);
+
+  // Passes the call to `start`, or refuses it at once if there is no room for its items.
+  grpc::ServerUnaryReactor* accept(grpc::CallbackServerContext& context, size_t items,
+                                   const std::function<void(Call&)>& start);
+
+ private:
+  class Reactor;
+
+  std::string name_;
+  Admission& admission_;
+  prometheus::Family<prometheus::Counter>& calls_;
+  prometheus::Counter& successes_;
+  prometheus::Histogram& latency_;
+};
+
+// Serves over TLS, with the standard health and reflection services. A client certificate must come from the CA, but
+// may be missing: each method decides whether it needs one.
+class RpcServer {
+ public:
+  RpcServer(Address listen, const TlsIdentity& identity, const std::vector<grpc::Service*>& services);
+  RpcServer(const RpcServer&) = delete;
+  RpcServer& operator=(const RpcServer&) = delete;
+
+  // Stops taking calls, and waits for those in progress.
+  ~RpcServer();
+
+  // With the port that was bound.
+  const Address& address() const { return address_; }
+  void set_healthy(bool healthy);
+
+ private:
+  Address address_;
+  std::unique_ptr<grpc::Server> server_;
+};
+
+}  // namespace portcullis

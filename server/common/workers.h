@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+namespace portcullis {
+
+// The threads that do a server's computing. No task may throw.
+class Workers {
+ public:
+  using Task = std::function<void()>;
+
+  // `idle_step` does one small piece of background work, and says whether there is more. It runs only while no task
+  // is waiting, and is tried again after every task.
+  Workers(size_t threads, std::function<bool()> idle_step);
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers();
+
+  size_t threads() const { return threads_; }
+  void post(Task task);
+  void every(std::chrono::milliseconds interval, Task task);
+
+  // Waits for running tasks and drops the rest.
+  void stop();
+
+ private:
+  class Pool;
+
+  size_t threads_;
+  std::unique_ptr<Pool> pool_;
+};
+
+// Catches SIGINT and SIGTERM from now on, calls `ready`, and returns when one arrives.
+void wait_for_stop_signal(const std::function<void()>& ready);
+
+}  // namespace portcullis

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "client/sdk/client.h"
+#include "client/sdk/login.h"
+#include "server/authority/server.h"
+#include "server/authority/setup.h"
+#include "tests/support/temporary_folder.h"
+
+namespace portcullis {
+
+// A real server on loopback, with its own folder, in this process.
+class TestServer {
+ public:
+  explicit TestServer(Settings settings = {},
+                      const std::filesystem::path& parent = std::filesystem::temp_directory_path())
+      : temporary_(parent), folder_{temporary_.path() / "server"}, settings_(std::move(settings)) {
+    settings_.listen.port = 0;
+    settings_.metrics_listen = {"127.0.0.1", 0};
+    set_up(folder_, settings_);
+    server_ = std::make_unique<Server>(folder_, settings_);
+  }
+
+  const ServerFolder& folder() const { return folder_; }
+  const Server& server() const { return *server_; }
+  void stop() { server_.reset(); }
+
+  Profile admin_profile() const { return Profile::load(folder_.admin_profile()); }
+  Client admin() const { return Client(admin_profile()); }
+
+  void create(const std::string& name, const std::string& scheme) const {
+    v1::CreateAuthorityRequest request;
+    request.set_name(name);
+    request.set_scheme(scheme);
+    admin().create_authority(request);
+  }
+
+  std::string invite(const std::string& name) const {
+    v1::AddPrincipalRequest request;
+    request.set_name(name);
+    return admin().add_principal(request).token;
+  }
+
+  Profile enrol(const std::string& name) const { return login(temporary_.path() / name, invite(name)); }
+
+  void grant(const std::string& principal, const std::string& authority, v1::Grant::Kind kind,
+             const std::string& value = "") const {
+    v1::AddGrantRequest request;
+    request.set_principal(principal);
+    request.mutable_grant()->set_authority(authority);
+    request.mutable_grant()->set_kind(kind);
+    request.mutable_grant()->set_value(value);
+    admin().add_grant(request);
+  }
+
+ private:
+  TemporaryFolder temporary_;
+  ServerFolder folder_;
+  Settings settings_;
+  std::unique_ptr<Server> server_;
+};
+
+}  // namespace portcullis
