@@ -3,6 +3,7 @@ set(isas portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND isas avx2 avx512)
 endif()
+set(PORTCULLIS_ISAS ${isas} PARENT_SCOPE)
 set(avx2_flags -mavx2 -mfma -mbmi2)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512ifma)
 foreach(isa IN LISTS isas)
@@ -12,13 +13,16 @@ foreach(isa IN LISTS isas)
   list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${isa}>)
 endforeach()
 
+add_library(rlwe OBJECT rlwe/poly.c rlwe/rlwe.c)
+target_compile_options(rlwe PRIVATE -O3)
+
 add_library(lattice_core STATIC
   base/aead.cc base/bytes.cc base/error.cc base/hash.cc base/secret_pages.cc base/stream.cc
   ring/fourier.cc ring/isa.cc ring/packing.cc ring/ring.cc
   sample/gaussian.cc sample/noise.cc
   trapdoor/covariance.cc trapdoor/shape.cc trapdoor/trapdoor.cc
-  rlwe/envelope.cc rlwe/host.cc rlwe/poly.c rlwe/rlwe.c
-  ${kernel_objects})
+  rlwe/envelope.cc rlwe/host.cc
+  ${kernel_objects} $<TARGET_OBJECTS:rlwe>)
 target_link_libraries(lattice_core PUBLIC OpenSSL::Crypto Threads::Threads)
 
 add_library(lattice STATIC

@@ -1,4 +1,61 @@
 find_package(benchmark CONFIG REQUIRED)
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+find_program(VALGRIND valgrind REQUIRED)
+# The distribution's own, which sees the python3-* packages.
+find_program(PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
+
+add_library(test_main STATIC support/main.cc)
+target_link_libraries(test_main PUBLIC lattice GTest::gtest rapidcheck)
+target_compile_options(test_main PUBLIC -Wno-dangling-else)
+
+# Property tests are seeded. A test exits with 77 if the processor lacks the instruction set that it was given.
+function(add_check name isa)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "PORTCULLIS_ISA=${isa};RC_PARAMS=seed=1 max_success=40"
+                                          SKIP_RETURN_CODE 77 TIMEOUT 300)
+endfunction()
+
+add_executable(lattice_test
+  lattice/ibe_test.cc lattice/identity_test.cc lattice/ring_test.cc lattice/rlwe_test.cc lattice/sample_test.cc
+  lattice/sign_test.cc lattice/strength_test.cc lattice/trapdoor_test.cc)
+target_link_libraries(lattice_test PRIVATE test_main)
+foreach(isa IN LISTS PORTCULLIS_ISAS)
+  add_check(lattice_${isa} ${isa} lattice_test)
+endforeach()
+
+add_executable(constant_time lattice/constant_time.cc)
+target_link_libraries(constant_time PRIVATE lattice)
+set(under_valgrind ${VALGRIND} --quiet --error-exitcode=1 $<TARGET_FILE:constant_time>)
+foreach(isa IN LISTS PORTCULLIS_ISAS)
+  if(NOT isa STREQUAL avx512) # which Valgrind cannot run
+    add_check(constant_time_${isa} ${isa} ${under_valgrind})
+  endif()
+  list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${isa}>)
+endforeach()
+foreach(leak branch index)
+  add_check(constant_time_control_${leak} portable ${under_valgrind} ${leak})
+  set_tests_properties(constant_time_control_${leak} PROPERTIES PASS_REGULAR_EXPRESSION "uninitialised value")
+endforeach()
+add_test(NAME no_division COMMAND_EXPAND_LISTS
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lattice/no_division.sh $<TARGET_FILE:lattice_core> ${kernel_objects}
+                 $<TARGET_OBJECTS:rlwe>)
+
+add_executable(client_test client/file_test.cc)
+target_link_libraries(client_test PRIVATE test_main portcullis)
+add_check(client "" client_test)
+
+add_executable(server_test server/api_test.cc server/workers_test.cc)
+target_link_libraries(server_test PRIVATE test_main server_authority)
+add_check(server "" server_test)
+
+file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(file IN LISTS end_to_end)
+  cmake_path(GET file STEM name)
+  string(REPLACE test_ e2e_ name ${name})
+  add_check(${name} "" ${CMAKE_COMMAND} -E env PORTCULLIS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+            ${PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+endforeach()
 
 add_executable(portcullis-bench bench/file_bench.cc bench/lattice_bench.cc bench/server_bench.cc)
 target_link_libraries(portcullis-bench PRIVATE server_authority benchmark::benchmark benchmark::benchmark_main)

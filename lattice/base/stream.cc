@@ -17,6 +17,8 @@ Secret random_secret() {
   return secret;
 }
 
+void fill_public_random(MutableBytes out) { check_openssl(RAND_bytes(out.data(), static_cast<int>(out.size())) == 1); }
+
 Stream::Stream(const Secret& seed, uint64_t lane, uint64_t block) : context_(EVP_CIPHER_CTX_new()) {
   static const EVP_CIPHER* const aes = EVP_CIPHER_fetch(nullptr, "AES-256-CTR", nullptr);
   const auto counter = std::bit_cast<std::array<uint8_t, 16>>(std::array{htobe64(lane), htobe64(block)});

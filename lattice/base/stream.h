@@ -10,6 +10,9 @@ namespace portcullis {
 // From OpenSSL's private generator, which reseeds after a fork.
 Secret random_secret();
 
+// For salts and other values that will be published.
+void fill_public_random(MutableBytes out);
+
 // The AES-256-CTR key stream of a seed. The counter block is `lane`, then `block`, both big-endian.
 // A stream serves one operation, so that no generator state outlives it into a forked child.
 class Stream {

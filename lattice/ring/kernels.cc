@@ -10,21 +10,28 @@ namespace {
 
 Words reduce_twice(Words x, Words q) { return reduce_once(reduce_once(x, q + q), q); }
 
-// Harvey's lazy butterflies: values stay in [0, 4q) going forward and in [0, 2q) going back.
-template <bool kIsForward>
+// Harvey's lazy butterflies: values stay in [0, 4q) going forward and in [0, 2q) going back. With `kRoomy`, q is small
+// enough for them to grow through every layer and still fit a limb, so that nothing is reduced until the end.
+template <bool kIsForward, bool kRoomy>
 struct Residues {
   static constexpr bool kForward = kIsForward;
   using Value = Words;
   using Twiddle = Factor<Words>;
 
   Residues(const NttPlan& plan, Word* out, const Word* in)
-      : q(broadcast(plan.q)), scale(broadcast(plan.scale)), twiddles(plan.twiddles), n(plan.n), out(out), in(in) {}
+      : q(broadcast(plan.q)),
+        ceiling(broadcast(plan.q * static_cast<Word>(kRoomy && !kForward ? plan.n : 2))),
+        scale(broadcast(plan.scale)),
+        twiddles(plan.twiddles),
+        n(plan.n),
+        out(out),
+        in(in) {}
 
   Words load(size_t i) const { return PORTCULLIS_LANES::load<Words>(out + i); }
   void store(size_t i, Words x) const { PORTCULLIS_LANES::store(out + i, x); }
   Words enter(size_t i) const { return PORTCULLIS_LANES::load<Words>(in + i) + (kForward ? q : Words{}); }
   void leave(size_t i, Words x) const {
-    store(i, kForward ? reduce_twice(x, q) : reduce_once(multiply_lazily(x, scale, q), q));
+    store(i, kForward && !kRoomy ? reduce_twice(x, q) : reduce_once(multiply_lazily(x, scale, q), q));
   }
 
   template <size_t kPeriod>
@@ -33,15 +40,14 @@ struct Residues {
   }
 
   void butterfly(Words& x, Words& y, Twiddle w) const {
-    const Words two_q = q + q;
     if constexpr (kForward) {
-      const Words kept = reduce_once(x, two_q);
+      const Words kept = kRoomy ? x : reduce_once(x, ceiling);
       const Words turned = multiply_lazily(y, w, q);
       x = kept + turned;
-      y = kept + two_q - turned;
+      y = kept + ceiling - turned;
     } else {
-      const Words difference = x + two_q - y;
-      x = reduce_once(x + y, two_q);
+      const Words difference = x + ceiling - y;
+      x = kRoomy ? x + y : reduce_once(x + y, ceiling);
       y = multiply_lazily(difference, w, q);
     }
   }
@@ -50,6 +56,7 @@ struct Residues {
   static void unzip_values(Words& x, Words& y) { unzip(x, y); }
 
   Words q;
+  Words ceiling;  // a multiple of q above whatever is subtracted
   Factor<Words> scale;
   const Word* twiddles;
   size_t n;
@@ -102,7 +109,13 @@ struct ComplexSlots {
 
 template <bool kForward>
 void ntt(const NttPlan& plan, Word* out, const Word* in) {
-  transform(Residues<kForward>(plan, out, in), plan.n);
+  // Going forward a layer adds 2q, and going back it doubles.
+  const Word growth = kForward ? 4 + 2 * __builtin_ctzl(plan.n) : static_cast<Word>(2 * plan.n);
+  if (DoubleWord{plan.q} * growth <= kLimbMask) {
+    transform(Residues<kForward, true>(plan, out, in), plan.n);
+  } else {
+    transform(Residues<kForward, false>(plan, out, in), plan.n);
+  }
 }
 
 template <bool kForward>

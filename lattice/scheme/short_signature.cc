@@ -39,6 +39,16 @@ size_t fold(Poly folded, ConstPoly values, int low_bits) {
   return code_bits;
 }
 
+// Marks where the high part of each value ends, and returns the place after the last.
+uint8_t* mark_ends(uint8_t* mark, ConstPoly folded, int low_bits) {
+#pragma GCC unroll 4
+  for (const Word code : folded) {
+    mark += (static_cast<uint64_t>(code) >> low_bits) + 1;
+    mark[-1] = 1;
+  }
+  return mark;
+}
+
 // Returns a negative number if any value is outside (-q/2, q/2).
 Word unfold(Poly low_parts, const uint32_t* high_parts, int low_bits, Word q) {
   Word room = 0;
@@ -60,22 +70,17 @@ void append_rice_code(Bytes& out, const Params& params, ConstPoly x) {
   const size_t high_bits =
       fold(wide, x.first(layout.n), layout.wide.bits) + fold(narrow, x.subspan(layout.n), layout.narrow.bits);
 
-  std::vector<uint64_t> words(high_bits / 64 + 1);
-  size_t position = 0;
-  uint64_t word = 0;
-  for (const auto& [part, low_bits] : {std::pair(wide, layout.wide.bits), std::pair(narrow, layout.narrow.bits)}) {
-    for (const Word code : part) {
-      const size_t one = position + (static_cast<uint64_t>(code) >> low_bits);
-      if ((one ^ (position - 1)) >= 64) word = 0;
-      word |= uint64_t{1} << one % 64;
-      words[one / 64] = word;
-      position = one + 1;
-    }
-  }
+  // A byte for each bit at first: setting bits one by one would make each value wait for the last.
+  Bytes marks((high_bits + 7) / 8 * 8);
+  mark_ends(mark_ends(marks.data(), wide, layout.wide.bits), narrow, layout.narrow.bits);
   const size_t start = out.size();
-  out.resize(start + layout.low_bytes + (high_bits + 7) / 8);
-  const MutableBytes high = pack(pack(std::span(out).subspan(start), wide, layout.wide), narrow, layout.narrow);
-  std::memcpy(high.data(), words.data(), high.size());
+  out.resize(start + layout.low_bytes + marks.size() / 8);
+  const uint8_t* mark = marks.data();
+  for (uint8_t& byte : pack(pack(std::span(out).subspan(start), wide, layout.wide), narrow, layout.narrow)) {
+    uint64_t eight = 0;
+    std::memcpy(&eight, std::exchange(mark, mark + 8), sizeof eight);
+    byte = static_cast<uint8_t>(eight * 0x0102040810204080 >> 56);  // gathers the low bit of each
+  }
 }
 
 bool read_rice_code(Poly x, const Params& params, ByteView encoded) {

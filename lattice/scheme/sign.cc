@@ -1,5 +1,4 @@
 // Gentry, Peikert and Vaikuntanathan's signature: a short preimage of the salted message's hash.
-#include "lattice/base/taint.h"
 #include "lattice/scheme/scheme.h"
 #include "lattice/scheme/short_signature.h"
 
@@ -19,8 +18,7 @@ class Gpv final : public Signing {
 
   Bytes sign(const Issuer& issuer, ByteView message) const override {
     Bytes signature(kSaltBytes);
-    Stream::fresh().fill(signature);
-    declassify(signature);
+    fill_public_random(signature);
     append_short_signature(signature, key_, issuer, key_.row(), {}, target(signature, message));
     return signature;
   }

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "client/cli/program.h"
+#include "lattice/base/error.h"
 #include "lattice/base/secret_pages.h"
 #include "server/authority/server.h"
 #include "server/authority/setup.h"
@@ -63,7 +64,14 @@ void dev(const Arguments& arguments) {
 
 void add_commands(CLI::App& app, Arguments& arguments) {
   const auto command = [&](const char* name, const char* description, auto action) {
-    CLI::App* added = app.add_subcommand(name, description)->callback([&arguments, action] { action(arguments); });
+    CLI::App* added = app.add_subcommand(name, description)->callback([&arguments, action] {
+      try {
+        action(arguments);
+      } catch (const Error& error) {
+        // Exit code 4 is for a client that cannot reach a server, not for a server's own database.
+        throw Error(error.fault() == Fault::kUnavailable ? Fault::kSystem : error.fault(), error.what());
+      }
+    });
     added->add_option("--dir", arguments.folder, "The server's folder")->type_name("DIR")->required();
     return added;
   };

@@ -90,7 +90,7 @@ struct Services::Parts {
         enrolment({dispatcher, admission, metrics}),
         keys(enrolment.wiring),
         admin(enrolment.wiring),
-        server(settings.listen, identity, {&enrolment, &keys, &admin}) {}
+        server(settings.listen, identity, admission, {&enrolment, &keys, &admin}) {}
 
   Admission admission;
   EnrolmentRoutes enrolment;

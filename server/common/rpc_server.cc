@@ -6,6 +6,8 @@
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_context.h>
 
+#include <thread>
+
 #include "client/sdk/rpc.h"
 #include "server/common/log.h"
 
@@ -13,6 +15,7 @@ namespace portcullis {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
 
 constexpr std::array kStatusNames = {
     "OK",        "CANCELLED",      "UNKNOWN",           "INVALID_ARGUMENT",   "DEADLINE_EXCEEDED",
@@ -26,19 +29,28 @@ Admission::Admission(size_t most_items, Metrics& metrics)
     : most_items_(most_items),
       gauge_(metrics.gauges("items_in_flight", "Items accepted and not yet delivered.").Add({})) {}
 
-bool Admission::take(size_t items) {
+std::optional<Error> Admission::take(size_t items) {
+  if (draining_) return Error(Fault::kUnavailable, "it is shutting down");
   size_t held = items_;
   do {
     // An idle server takes any one batch, which could otherwise never be served.
-    if (held != 0 && held + items > most_items_) return false;
+    if (held != 0 && held + items > most_items_) {
+      return Error(Fault::kOverloaded, "the server is overloaded; try again shortly");
+    }
   } while (!items_.compare_exchange_weak(held, held + items));
   gauge_.Increment(static_cast<double>(items));
-  return true;
+  return std::nullopt;
 }
 
 void Admission::give_back(size_t items) {
   items_ -= items;
   gauge_.Decrement(static_cast<double>(items));
+}
+
+void Admission::drain() {
+  draining_ = true;
+  const Clock::time_point deadline = Clock::now() + 5s;
+  while (items_ != 0 && Clock::now() < deadline) std::this_thread::sleep_for(5ms);
 }
 
 class Method::Reactor final : public grpc::ServerUnaryReactor, public Call {
@@ -90,18 +102,19 @@ Method::Method(std::string name, Admission& admission, Metrics& metrics)
 
 grpc::ServerUnaryReactor* Method::accept(grpc::CallbackServerContext& context, size_t items,
                                          const std::function<void(Call&)>& start) {
-  const bool admitted = admission_.take(items);
-  auto* reactor = new Reactor(*this, context, admitted ? items : 0);
-  if (admitted) {
-    start(*reactor);
+  const std::optional<Error> refusal = admission_.take(items);
+  auto* reactor = new Reactor(*this, context, refusal ? 0 : items);
+  if (refusal) {
+    reactor->finish(refusal);
   } else {
-    reactor->finish(Error(Fault::kOverloaded, "the server is overloaded; try again shortly"));
+    start(*reactor);
   }
   return reactor;
 }
 
-RpcServer::RpcServer(Address listen, const TlsIdentity& identity, const std::vector<grpc::Service*>& services)
-    : address_(std::move(listen)) {
+RpcServer::RpcServer(Address listen, const TlsIdentity& identity, Admission& admission,
+                     const std::vector<grpc::Service*>& services)
+    : address_(std::move(listen)), admission_(admission) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
@@ -129,9 +142,10 @@ RpcServer::RpcServer(Address listen, const TlsIdentity& identity, const std::vec
 }
 
 RpcServer::~RpcServer() {
-  constexpr std::chrono::seconds kGrace(5);
   server_->GetHealthCheckService()->Shutdown();
-  server_->Shutdown(std::chrono::system_clock::now() + kGrace);
+  // gRPC waits out its whole deadline if an idle client is connected, so the calls are awaited here.
+  admission_.drain();
+  server_->Shutdown(std::chrono::system_clock::now() + 100ms);
 }
 
 void RpcServer::set_healthy(bool healthy) { server_->GetHealthCheckService()->SetServingStatus(healthy); }

@@ -17,12 +17,17 @@ class Admission {
  public:
   Admission(size_t most_items, Metrics& metrics);
 
-  bool take(size_t items);
+  // Returns why not, if there is no room.
+  std::optional<Error> take(size_t items);
   void give_back(size_t items);
+
+  // Refuses everything from now on, and waits a few seconds for what was accepted.
+  void drain();
 
  private:
   size_t most_items_;
   std::atomic<size_t> items_ = 0;
+  std::atomic<bool> draining_ = false;
   prometheus::Gauge& gauge_;
 };
 
@@ -49,7 +54,8 @@ class Method {
 // may be missing: each method decides whether it needs one.
 class RpcServer {
  public:
-  RpcServer(Address listen, const TlsIdentity& identity, const std::vector<grpc::Service*>& services);
+  RpcServer(Address listen, const TlsIdentity& identity, Admission& admission,
+            const std::vector<grpc::Service*>& services);
   RpcServer(const RpcServer&) = delete;
   RpcServer& operator=(const RpcServer&) = delete;
 
@@ -62,6 +68,7 @@ class RpcServer {
 
  private:
   Address address_;
+  Admission& admission_;
   std::unique_ptr<grpc::Server> server_;
 };
 

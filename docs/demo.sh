@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# A tour of the product, in a temporary folder. `./dev demo` runs it with the programs on the PATH.
+set -euo pipefail
+
+document=$(realpath "$(dirname "$0")/../LICENSE")
+folder=$(mktemp -d)
+daemons=()
+trap 'kill "${daemons[@]}" 2>/dev/null || true; wait; rm -rf "$folder"' EXIT
+cd "$folder"
+
+heading() { printf '\n== %s\n' "$*"; }
+
+show() {
+  local word line='$'
+  for word in "$@"; do
+    [[ $word =~ ^[[:alnum:]@:/._=-]+$ ]] || word="'$word'"
+    line+=" $word"
+  done
+  echo "$line" >&2
+  "$@"
+}
+
+# Runs a command that must be refused.
+refused() {
+  local code=0
+  show "$@" || code=$?
+  echo "(exit code $code)"
+  [ "$code" = 3 ]
+}
+
+# Starts a daemon and sets `address` once it listens.
+serve() {
+  local line
+  echo "\$ $* &"
+  mkfifo "$1.ready"
+  "$@" >"$1.ready" 2>"$1.log" &
+  daemons+=($!)
+  read -r line <"$1.ready" || { cat "$1.log"; exit 1; }
+  echo "$line"
+  address=${line##* }
+}
+
+enrol() {
+  show portcullis admin user add "$1@example.org" "${@:2}" >token
+  show portcullis login --profile "$1" <token
+}
+
+heading "Start a server, with one authority for encryption and one for signing"
+serve portcullis-server dev --dir server --listen 127.0.0.1:0
+export PORTCULLIS_PROFILE=server/admin
+show portcullis admin authority create mail --scheme ibe
+show portcullis admin authority create release --scheme sign
+
+heading "Enrol two principals at $address"
+enrol ops
+enrol dev
+
+heading "Encrypt a file to one of them"
+cp "$document" report.txt
+show portcullis public --authority mail -o mail.pub
+show portcullis encrypt --public mail.pub --to ops@example.org -o report.pc report.txt
+show portcullis inspect report.pc
+show portcullis decrypt --profile ops -o opened.txt report.pc
+show cmp report.txt opened.txt
+
+heading "The other cannot open it"
+refused portcullis decrypt --profile dev -o stolen.txt report.pc
+
+heading "Sign the file"
+show portcullis admin grant dev@example.org --authority release
+show portcullis sign --profile dev --authority release -o report.sig report.txt
+show portcullis public --authority release -o release.pub
+
+heading "All of it is in the audit log"
+show portcullis admin audit list | cut -c1-130
+show portcullis admin audit verify
+
+heading "Stop the server, and verify offline"
+kill "${daemons[@]}"
+wait
+show portcullis verify --public release.pub --signature report.sig --signer dev@example.org report.txt

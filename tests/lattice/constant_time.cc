@@ -1,0 +1,76 @@
+// Runs every secret operation under Valgrind, where all randomness counts as undefined, so that a branch or an index
+// that depends on a secret is an error. With an argument it runs a leak of that kind instead, which must be reported.
+#include <iostream>
+
+#include "lattice/base/taint.h"
+#include "lattice/rlwe/envelope.h"
+#include "lattice/scheme/kem.h"
+
+namespace portcullis {
+namespace {
+
+struct Example {
+  std::string scheme;
+  std::string schema;
+  std::string holder;
+  std::string audience;
+};
+
+bool is_tracked(ByteView bytes) {
+  uint8_t undefined_bits = 0;
+  return VALGRIND_GET_VBITS(bytes.data(), &undefined_bits, 1) == 1 && undefined_bits != 0;
+}
+
+bool run(const Example& example) {
+  const Scheme& scheme = find_scheme(example.scheme);
+  const Params& params = scheme.choose_set(scheme, example.schema);
+  const MasterKey master(params, MasterKey::generate_seed(params));
+  const PublicParameters parameters({example.scheme, "test", 1, example.schema}, params.name,
+                                    master.encoded_public_key());
+  const Issuer issuer(master);
+  if (scheme.access == Access::kSigning) {
+    return parameters.signing().verify(example.audience, parameters.signing().sign(issuer, example.audience));
+  }
+  const Encryption& encryption = parameters.encryption();
+  const std::string key_label = encryption.key_label(example.holder);
+  const std::string label = encryption.capsule_labels(example.audience)[0];
+  const SecretBytes encoded = encryption.extract(issuer, key_label);
+  const auto key = encryption.load_key(key_label, encoded);
+  Encapsulation sent = encapsulate(parameters, label);
+  declassify(sent.capsule);
+  const bool opens = decapsulate(parameters, *key, label, sent.capsule).has_value();
+  sent.capsule[0] ^= 1;
+  return opens && !decapsulate(parameters, *key, label, sent.capsule) && is_tracked(sent.shared_key) &&
+         is_tracked(ByteView(encoded).last(1));
+}
+
+int run_all() {
+  for (const Example& example : {Example{"sign", "", "", "message"}, Example{"ibe", "", "ops", "ops"}}) {
+    if (!run(example)) return 1;
+  }
+  const EnvelopeReceiver receiver;
+  receiver.accept(EnvelopeSender(receiver.public_key()).capsule());
+  return 0;
+}
+
+int leak(std::string_view kind) {
+  Polys noise(1, 256);
+  Stream stream = Stream::fresh();
+  NoiseSampler({625, 1, 1}).sample(noise, stream);
+  const std::vector<Word> table(256, 1);
+  if (kind == "index") std::cout << table[noise[0][0] & 255] << '\n';
+  if (kind == "branch" && noise[0][0] < 0) std::cout << "negative\n";
+  return 0;
+}
+
+}  // namespace
+}  // namespace portcullis
+
+int main(int argc, char** argv) {
+  try {
+    return argc > 1 ? portcullis::leak(argv[1]) : portcullis::run_all();
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return std::string_view(error.what()).starts_with("PORTCULLIS_ISA") ? 77 : 1;
+  }
+}

@@ -1,0 +1,82 @@
+// A guard against weak parameter sets. The figures in the docs come from a full estimator; this one covers the two
+// attacks that decide them, and is checked against published figures.
+#include <gtest/gtest.h>
+
+#include "tests/support/expect.h"
+#include "tests/support/local_authority.h"
+#include "tests/support/noise_model.h"
+
+namespace portcullis {
+namespace {
+
+double log2_hermite_factor(double block) {
+  using std::numbers::e;
+  using std::numbers::pi;
+  return std::log2(std::pow(pi * block, 1 / block) * block / (2 * pi * e)) / (2 * (block - 1));
+}
+
+// The cost in bits of the smallest BKZ block that succeeds, by sieving.
+double cheapest(auto succeeds) {
+  int block = 50;
+  while (block < 2000 && !succeeds(static_cast<double>(block))) ++block;
+  return 0.292 * block + 21;
+}
+
+// The primal attack on LWE with a secret as wide as the noise, and as many samples as it likes.
+double lwe_bits(double n, double log2_q, double width) {
+  return cheapest([&](double block) {
+    const double log2_delta = log2_hermite_factor(block);
+    const double dimension = std::sqrt(n * log2_q / log2_delta);
+    return std::log2(width * std::sqrt(block)) <= (2 * block - dimension) * log2_delta + (1 - n / dimension) * log2_q;
+  });
+}
+
+double sis_bits(double n, double log2_q, double norm) {
+  return cheapest(
+      [&](double block) { return 2 * std::sqrt(n * log2_q * log2_hermite_factor(block)) <= std::log2(norm); });
+}
+
+double bits(const Params& p, Access access) {
+  const auto n = static_cast<double>(p.n);
+  const double log2_q = std::log2(static_cast<double>(p.q));
+  const double trapdoor = lwe_bits(n, log2_q, 1);
+  if (access != Access::kSigning) return std::min(trapdoor, lwe_bits(n, log2_q, p.noise.width()));
+  return std::min(trapdoor, sis_bits(n, log2_q, kNormSlack * p.wide() * std::sqrt(2 * n)));
+}
+
+TEST(Strength, TheEstimateMatchesKyber512) { EXPECT_NEAR(lwe_bits(512, std::log2(3329), std::sqrt(1.5)), 140, 3); }
+
+TEST(Strength, EverySetOnOfferHas128Bits) {
+  for (const Scheme* scheme : schemes()) {
+    for (const Params* set : scheme->sets) EXPECT_GE(bits(*set, scheme->access), 128) << set->name;
+  }
+  EXPECT_GE(lwe_bits(512, std::log2(12289), 2), 128);
+}
+
+TEST(Strength, ControlThePapersSetsFallShort) {
+  EXPECT_LT(bits({"", 1024, Word{1} << 39, {39, 1}}, Access::kIdentity), 100);
+  EXPECT_LT(bits({"", 512, Word{1} << 24, {8, 3}}, Access::kSigning), 100);
+  EXPECT_LT(lwe_bits(256, std::log2(7681), 4.51), 100);
+}
+
+TEST(Strength, NoOtherSetCanBeNamed) {
+  const LocalAuthority authority("ibe");
+  for (const char* set : {"ibe-1024", "sign", ""}) {
+    EXPECT_TRUE(fails(Fault::kInvalid, "unknown parameter set",
+                      [&] { PublicParameters(authority.key().context(), set, authority.key().encoded()); }));
+  }
+}
+
+TEST(Strength, EveryNoiseTableIsWideEnoughForItsRadix) {
+  for (const Scheme* scheme : schemes()) {
+    for (const Params* set : scheme->sets) {
+      for (const NoiseShape& noise : {set->noise, set->head_noise}) {
+        if (noise.levels > 1)
+          EXPECT_GE(noise.table_variance_percent, 121 * (noise.radix * noise.radix + 1)) << set->name;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace portcullis

@@ -1,0 +1,56 @@
+#include "server/common/workers.h"
+
+#include <gtest/gtest.h>
+
+#include <future>
+#include <set>
+
+#include "server/authority/pool.h"
+#include "tests/support/local_authority.h"
+
+namespace portcullis {
+namespace {
+
+TEST(Workers, IdleWorkWaitsForEveryTask) {
+  std::string order;
+  std::promise<void> queued;
+  std::promise<void> idle_finished;
+  Workers workers(1, [&] {
+    order += 'i';
+    if (order.ends_with("iii")) idle_finished.set_value();
+    return !order.ends_with("iii");
+  });
+  workers.post([&] { queued.get_future().wait(); });
+  for (int i = 0; i < 4; ++i) workers.post([&] { order += 't'; });
+  queued.set_value();
+  idle_finished.get_future().wait();
+  workers.stop();
+  EXPECT_EQ(order, "ttttiii");
+}
+
+TEST(PerturbationPool, IsBoundedHandsEachOutOnceAndSamplesWhenEmpty) {
+  const LocalAuthority authority("sign");
+  Metrics metrics(std::nullopt);
+  const auto count = [&](const char* name, const char* help) {
+    return metrics.counters(name, help).Add({{"authority", "a"}}).Value();
+  };
+  PerturbationPool pool(authority.master.trapdoor(), metrics, "a");
+  pool.set_capacity(3);
+  for (int i = 0; i < 10; ++i) pool.refill();
+  EXPECT_EQ(pool.fullness(), 1);
+
+  // With the same target and online coins, two preimages are equal only if their perturbations are.
+  std::set<std::vector<Word>> preimages;
+  for (int i = 0; i < 5; ++i) {
+    std::vector<Word> x(authority.key().row().size());
+    Stream same_coins = seeded_stream(0);
+    authority.master.trapdoor().preimage(x, pool.take(), authority.key().u(), {}, same_coins);
+    preimages.insert(x);
+  }
+  EXPECT_EQ(preimages.size(), 5U);
+  EXPECT_EQ(count("pool_hits_total", ""), 3);
+  EXPECT_EQ(count("pool_misses_total", ""), 2);
+}
+
+}  // namespace
+}  // namespace portcullis
