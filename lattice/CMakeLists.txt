@@ -16,21 +16,25 @@ endforeach()
 add_library(rlwe OBJECT rlwe/poly.c rlwe/rlwe.c)
 target_compile_options(rlwe PRIVATE -O3)
 
+# All that needs only OpenSSL, which is all that gpu/ may link.
 add_library(lattice_core STATIC
-  base/aead.cc base/bytes.cc base/error.cc base/hash.cc base/secret_pages.cc base/stream.cc
+  base/aead.cc base/bytes.cc base/cache.cc base/error.cc base/hash.cc base/parallel.cc base/secret_pages.cc
+  base/stream.cc
   ring/fourier.cc ring/isa.cc ring/packing.cc ring/ring.cc
   sample/gaussian.cc sample/noise.cc
   trapdoor/covariance.cc trapdoor/shape.cc trapdoor/trapdoor.cc
+  evaluate/cpu_evaluator.cc evaluate/slot_key.cc evaluate/walk.cc scheme/params.cc
   rlwe/envelope.cc rlwe/host.cc
   ${kernel_objects} $<TARGET_OBJECTS:rlwe>)
 target_link_libraries(lattice_core PUBLIC OpenSSL::Crypto Threads::Threads)
 
 add_library(lattice STATIC
-  policy/identity.cc policy/text.cc
-  scheme/dual_regev.cc scheme/kem.cc scheme/master_key.cc scheme/public_key.cc scheme/scheme.cc
+  policy/canonical.cc policy/clauses.cc policy/code_set.cc policy/compiler.cc policy/identity.cc policy/lexer.cc
+  policy/parser.cc policy/policy.cc policy/program.cc policy/schema.cc policy/text.cc
+  scheme/delegation.cc scheme/dual_regev.cc scheme/kem.cc scheme/master_key.cc scheme/public_key.cc scheme/scheme.cc
   scheme/short_signature.cc
-  scheme/ibe.cc scheme/sign.cc)
-target_link_libraries(lattice PUBLIC lattice_core PRIVATE PkgConfig::utf8proc)
+  scheme/cp_abe.cc scheme/ibe.cc scheme/kp_abe.cc scheme/sign.cc)
+target_link_libraries(lattice PUBLIC lattice_core PRIVATE PkgConfig::utf8proc tomlplusplus::tomlplusplus)
 
 target_compile_options(lattice_core PRIVATE -O3)
 target_compile_options(lattice PRIVATE -O3)

@@ -20,9 +20,16 @@ add_executable(lattice_test
   lattice/ibe_test.cc lattice/identity_test.cc lattice/ring_test.cc lattice/rlwe_test.cc lattice/sample_test.cc
   lattice/sign_test.cc lattice/strength_test.cc lattice/trapdoor_test.cc)
 target_link_libraries(lattice_test PRIVATE test_main)
+add_executable(abe_test lattice/abe_test.cc lattice/delegation_test.cc lattice/kp_noise_test.cc)
+target_link_libraries(abe_test PRIVATE test_main)
 foreach(isa IN LISTS PORTCULLIS_ISAS)
   add_check(lattice_${isa} ${isa} lattice_test)
+  add_check(abe_${isa} ${isa} abe_test)
 endforeach()
+
+add_executable(policy_test lattice/policy_test.cc)
+target_link_libraries(policy_test PRIVATE test_main)
+add_check(policy "" policy_test)
 
 add_executable(constant_time lattice/constant_time.cc)
 target_link_libraries(constant_time PRIVATE lattice)
@@ -57,5 +64,5 @@ foreach(file IN LISTS end_to_end)
             ${PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
 endforeach()
 
-add_executable(portcullis-bench bench/file_bench.cc bench/lattice_bench.cc bench/server_bench.cc)
-target_link_libraries(portcullis-bench PRIVATE server_authority benchmark::benchmark benchmark::benchmark_main)
+add_executable(portcullis-bench bench/file_bench.cc bench/lattice_bench.cc bench/main.cc bench/server_bench.cc)
+target_link_libraries(portcullis-bench PRIVATE server_authority benchmark::benchmark)

@@ -1,5 +1,7 @@
 #include "lattice/base/bytes.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "lattice/base/error.h"
@@ -10,6 +12,19 @@ namespace portcullis {
 Secret::Secret(ByteView bytes) : Secret() {
   if (bytes.size() != size()) throw Error(Fault::kDamaged, "a key must be 32 bytes long");
   std::ranges::copy(bytes, begin());
+}
+
+void prefer_huge_pages(void* memory, size_t bytes) {
+  constexpr size_t kHugePage = size_t{2} << 20;
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) madvise(memory, bytes & ~(kHugePage - 1), MADV_HUGEPAGE);
+}
+
+Bytes large_bytes(size_t size) {
+  Bytes bytes;
+  bytes.reserve(size);
+  prefer_huge_pages(bytes.data(), size);
+  bytes.resize(size);
+  return bytes;
 }
 
 std::string hex(ByteView bytes) {

@@ -61,6 +61,12 @@ struct Secret : std::array<uint8_t, 32> {
 
 inline std::array<uint8_t, 8> little_endian(uint64_t number) { return std::bit_cast<std::array<uint8_t, 8>>(number); }
 
+// For large memory that is about to be filled, where page faults would otherwise cost as much as the arithmetic.
+void prefer_huge_pages(void* memory, size_t bytes);
+
+// Zeros, in huge pages if there are many.
+Bytes large_bytes(size_t size);
+
 std::string hex(ByteView bytes);
 
 // Takes the same time wherever the contents differ. The answer itself is public.

@@ -28,7 +28,7 @@ char32_t without_width(char32_t character) {
 }
 
 // Whether the first character that case mapping does not skip is a letter with case.
-bool reaches_cased_letter(auto first, auto last) {
+bool reaches_cased_letter(auto first, const auto& last) {
   first = std::find_if_not(first, last, [](char32_t character) {
     const auto category = properties(character).category;
     return category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_ME || category == UTF8PROC_CATEGORY_LM ||

@@ -108,7 +108,7 @@ struct ComplexSlots {
 };
 
 template <bool kForward>
-void ntt(const NttPlan& plan, Word* out, const Word* in) {
+void ntt(const NttPlan& plan, Word* out, const Word* in) {  // NOLINT(readability-non-const-parameter): it is written
   // Going forward a layer adds 2q, and going back it doubles.
   const Word growth = kForward ? 4 + 2 * __builtin_ctzl(plan.n) : static_cast<Word>(2 * plan.n);
   if (DoubleWord{plan.q} * growth <= kLimbMask) {
@@ -187,6 +187,19 @@ DoubleWord squared_norm(Word modulus, const Word* x, size_t length) {
   return total;
 }
 
+void decompose(Word modulus, Word* digits, const Word* x, size_t length, size_t count, int base_bits, int skipped_bits) {
+  const Words q = broadcast(modulus);
+  for (size_t i = 0; i < length; i += kLanes) {
+    Words rest = rounded_quotient(centre(load<Words>(x + i), q), skipped_bits);
+    for (size_t digit = 0; digit + 1 < count; ++digit) {
+      const Words quotient = rounded_quotient(rest, base_bits);
+      store(digits + digit * length + i, rest - (quotient << base_bits));
+      rest = quotient;
+    }
+    store(digits + (count - 1) * length + i, rest);
+  }
+}
+
 void pack(uint8_t* out, const Word* values, size_t count, FieldFormat format) {
   const uint64_t mask = (uint64_t{1} << format.bits) - 1;
   for (size_t lane = 0; lane < kPackedLanes; lane += kLanes) {
@@ -219,7 +232,7 @@ void unpack(Word* values, const uint8_t* in, size_t count, FieldFormat format) {
 }
 
 constexpr RingKernels kKernels = {ntt<true>,   ntt<false>,   dot,  add,    subtract,  add_scaled,
-                                  add_centred, squared_norm, pack, unpack, fft<true>, fft<false>};
+                                  add_centred, squared_norm, decompose, pack, unpack, fft<true>, fft<false>};
 
 }  // namespace
 }  // namespace portcullis::PORTCULLIS_LANES

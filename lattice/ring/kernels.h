@@ -40,6 +40,7 @@ struct RingKernels {
   void (*add_scaled)(Word q, Word* out, const Word* a, const Word* b, Factor<Word> factor, size_t length);
   void (*add_centred)(Word q, Word* out, const Word* x, size_t length);
   DoubleWord (*squared_norm)(Word q, const Word* x, size_t length);
+  void (*decompose)(Word q, Word* digits, const Word* x, size_t length, size_t count, int base_bits, int skipped_bits);
   void (*pack)(uint8_t* out, const Word* values, size_t count, FieldFormat format);
   void (*unpack)(Word* values, const uint8_t* in, size_t count, FieldFormat format);
   // `twiddles` holds n / 2 real parts, then the imaginary parts.

@@ -31,6 +31,12 @@ constexpr Word multiply_lazily(Word x, Factor<Word> factor, Word q) {
 // From [0, 2 * bound) to [0, bound).
 constexpr Word reduce_once(Word x, Word bound) { return x - bound + (bound & ((x - bound) >> 63)); }
 
+// x / 2^bits to the nearest integer, for bits >= 1. A tie goes to the even one, so that remainders have mean zero.
+template <class T>
+constexpr T rounded_quotient(T x, int bits) {
+  return (x + ((Word{1} << (bits - 1)) - 1) + ((x >> bits) & 1)) >> bits;
+}
+
 // For public values only: these divide.
 constexpr Word multiply_public(Word a, Word b, Word q) { return static_cast<Word>(DoubleWord{a} * b % q); }
 

@@ -5,6 +5,7 @@
 #include <new>
 #include <span>
 
+#include "lattice/base/bytes.h"
 #include "lattice/base/secret_pages.h"
 #include "lattice/ring/modular.h"
 
@@ -17,7 +18,7 @@ using ConstPoly = std::span<const Word>;
 // Ordinary heap memory, aligned for the kernels and not initialised.
 class PublicPages {
  public:
-  explicit PublicPages(size_t bytes) : memory_(::operator new(bytes, kAlignment)) {}
+  explicit PublicPages(size_t bytes) : memory_(::operator new(bytes, kAlignment)) { prefer_huge_pages(data(), bytes); }
   void* data() const { return memory_.get(); }
 
  private:
@@ -26,6 +27,16 @@ class PublicPages {
     void operator()(void* memory) const { ::operator delete(memory, kAlignment); }
   };
   std::unique_ptr<void, Free> memory_;
+};
+
+// For secrets that are too large to lock. It starts as zeros, and is wiped on release.
+class WipedPages {
+ public:
+  explicit WipedPages(size_t bytes) : memory_(bytes) {}
+  void* data() const { return const_cast<uint8_t*>(memory_.data()); }
+
+ private:
+  SecretBytes memory_;
 };
 
 // Owns `count` polynomials of `n` values each. It converts to a span over all of them.

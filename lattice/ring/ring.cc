@@ -105,4 +105,8 @@ void Ring::add_centred(Poly sum, ConstPoly x) const { kernels_.add_centred(q(), 
 
 DoubleWord Ring::squared_norm(ConstPoly x) const { return kernels_.squared_norm(q(), x.data(), x.size()); }
 
+void Ring::decompose(Poly digits, ConstPoly x, int base_bits, int skipped_bits) const {
+  kernels_.decompose(q(), digits.data(), x.data(), n(), digits.size() / n(), base_bits, skipped_bits);
+}
+
 }  // namespace portcullis

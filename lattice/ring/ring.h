@@ -38,6 +38,10 @@ class Ring {
   void add_centred(Poly sum, ConstPoly x) const;
   DoubleWord squared_norm(ConstPoly x) const;
 
+  // Digits of mean zero in base 2^base_bits, lowest first, of one signed element rounded to a multiple of
+  // 2^skipped_bits. Neither number is 0. The digits are signed.
+  void decompose(Poly digits, ConstPoly x, int base_bits, int skipped_bits) const;
+
  private:
   Ring(size_t n, Word q);
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
 
 namespace portcullis {
 
@@ -50,7 +51,7 @@ template <class Integer, class Real>
   for (int step = 0; step < 4; ++step) reciprocal += reciprocal * (1.0 - sum * reciprocal);
   const Real t = (m - 1.0) * reciprocal;
   constexpr auto kTerm = [](size_t j) { return 2.0 / static_cast<double>(2 * j + 1); };
-  return exponent * 0.693147180559945309417 + t * series<10, kTerm>(t * t);
+  return exponent * std::numbers::ln2 + t * series<10, kTerm>(t * t);
 }
 
 // These two are for |x| <= pi / 4.

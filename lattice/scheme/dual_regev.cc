@@ -3,16 +3,32 @@
 #include <algorithm>
 
 #include "lattice/base/error.h"
+#include "lattice/base/taint.h"
+#include "lattice/sample/gaussian.h"
 
 namespace portcullis {
 namespace {
 
-// Keys have fixed-width fields: an entropy code would save a tenth, and leak through its timing and length.
 FieldFormat key_fields(double width) {
   return signed_fields(1 + static_cast<int>(std::bit_width(static_cast<uint64_t>(7.5 * width))));
 }
 
 }  // namespace
+
+void check_key(bool fits) {
+  if (!fits) throw Error(Fault::kDamaged, "the key is damaged: it does not fit its own label and public parameters");
+}
+
+RegevFormat::RegevFormat(const Params& params)
+    : a{params.bits()},
+      head(rounded_fields(params.bits(), params.head_dropped_bits)),
+      payload(rounded_fields(params.bits(), params.bits() - kPayloadBits)),
+      wide(key_fields(params.wide())),
+      narrow(key_fields(params.narrow())),
+      element(key_fields(narrow_width(params.blocks.gadget))),
+      head_size(packed_size(params.n, a) + packed_size(params.gadget.digits * params.n, head) + packed_size(kSeedBits, payload)),
+      head_key_size(packed_size(params.n, wide) + packed_size(params.gadget.digits * params.n, narrow)),
+      element_size(packed_size(params.n, element)) {}
 
 DualRegev::DualRegev(const PublicKey& key)
     : key_(key),
@@ -20,16 +36,8 @@ DualRegev::DualRegev(const PublicKey& key)
       ring_(key.ring()),
       noise_(params_.noise),
       head_noise_(params_.head_noise),
-      a_format_{params_.bits()},
-      head_format_(rounded_fields(params_.bits(), params_.head_dropped_bits)),
-      payload_format_(rounded_fields(params_.bits(), params_.bits() - kPayloadBits)),
-      wide_format_(key_fields(params_.wide())),
-      narrow_format_(key_fields(params_.narrow())) {}
-
-size_t DualRegev::head_size() const {
-  return packed_size(params_.n, a_format_) + packed_size(params_.gadget.digits * params_.n, head_format_) +
-         packed_size(kSeedBits, payload_format_);
-}
+      block_noise_(params_.blocks.noise),
+      format_(params_) {}
 
 SecretPolys DualRegev::encrypt_head(MutableBytes head, ConstPoly row, ConstPoly target, const Secret& seed,
                                     const Secret& coins) const {
@@ -44,9 +52,9 @@ SecretPolys DualRegev::encrypt_head(MutableBytes head, ConstPoly row, ConstPoly 
   noise_.sample(work[0], stream);
   ring_.ntt(work[0], work[0]);
   ring_.add_dot(work[0], row.first(n), s);
-  head = pack(head, work[0], a_format_);
+  head = pack(head, work[0], format_.a);
 
-  head = encrypt_block(head, row.subspan(n, params_.gadget.digits * n), s, head_noise_, head_format_, stream);
+  head = encrypt_columns(head, row.subspan(n, params_.gadget.digits * n), s, head_noise_, format_.head, stream);
 
   const Poly payload = work[0].first(kSeedBits);
   const Poly message = work[1].first(kSeedBits);
@@ -55,11 +63,16 @@ SecretPolys DualRegev::encrypt_head(MutableBytes head, ConstPoly row, ConstPoly 
   noise_.sample(message, stream);
   for (size_t i = 0; i < kSeedBits; ++i) message[i] += params_.q / 2 * (seed[i / 8] >> i % 8 & 1);
   ring_.add(payload, payload, message);
-  pack(head, payload, payload_format_);
+  pack(head, payload, format_.payload);
   return s;
 }
 
-MutableBytes DualRegev::encrypt_block(MutableBytes out, ConstPoly block, ConstPoly s, const NoiseSampler& noise,
+void DualRegev::encrypt_block(MutableBytes out, ConstPoly block, ConstPoly s, const Secret& coins, size_t number) const {
+  Stream stream(coins, 1 + number);
+  encrypt_columns(out, block, s, block_noise_, params_.block_format(), stream);
+}
+
+MutableBytes DualRegev::encrypt_columns(MutableBytes out, ConstPoly block, ConstPoly s, const NoiseSampler& noise,
                                       FieldFormat format, Stream& coins) const {
   SecretPolys work(2, params_.n);
   for (size_t i = 0; i < block.size(); i += params_.n) {
@@ -74,14 +87,14 @@ MutableBytes DualRegev::encrypt_block(MutableBytes out, ConstPoly block, ConstPo
 
 void DualRegev::add_head_mask(Poly mask, ByteView head, ConstPoly key) const {
   Polys parts(1 + params_.gadget.digits, params_.n);
-  unpack(parts.from(1), unpack(parts[0], head, a_format_), head_format_);
+  unpack(parts.from(1), unpack(parts[0], head, format_.a), format_.head);
   ring_.ntt(parts.from(1), parts.from(1));
   ring_.add_dot(mask, parts, key);
 }
 
 Secret DualRegev::decode(ByteView head, Poly mask) const {
   Polys payload(1, kSeedBits);
-  unpack(payload, head.first(head_size()).last(packed_size(kSeedBits, payload_format_)), payload_format_);
+  unpack(payload, head.first(format_.head_size).last(packed_size(kSeedBits, format_.payload)), format_.payload);
   ring_.inverse_ntt(mask, mask);
   const Poly rest = mask.first(kSeedBits);
   ring_.subtract(rest, rest, payload);
@@ -94,32 +107,61 @@ Secret DualRegev::decode(ByteView head, Poly mask) const {
   return seed;
 }
 
-size_t DualRegev::key_size(size_t elements) const {
-  return packed_size(params_.n, wide_format_) + packed_size((elements - 1) * params_.n, narrow_format_);
+MutableBytes DualRegev::extract_elements(MutableBytes out, ConstPoly block, Poly target, Stream& random) const {
+  SecretPolys x(1, params_.n);
+  for (size_t i = 0; i < block.size(); i += params_.n) {
+    retry_sample([&] {
+      sample_gaussian(x, narrow_width(params_.blocks.gadget), random);
+      pack(out, x, format_.element);
+      return decode_element(x, out);
+    });
+    ring_.dot(x, x, block.subspan(i, params_.n));
+    ring_.subtract(target, target, x);
+    out = out.subspan(format_.element_size);
+  }
+  return out;
 }
 
-SecretBytes DualRegev::extract(const Issuer& issuer, ConstPoly row, ConstPoly tag, ConstPoly target) const {
-  SecretBytes encoded(key_size(row.size() / params_.n));
-  issuer.sample_until(key_, row, tag, target, [&](Poly x) {
-    pack(pack(encoded, x.first(params_.n), wide_format_), x.subspan(params_.n), narrow_format_);
+MutableBytes DualRegev::extract_head(MutableBytes out, const Issuer& issuer, ConstPoly row, ConstPoly tag,
+                                     ConstPoly target) const {
+  issuer.sample_until(params_, tag, target, [&](Poly x) {
+    pack(pack(out, x.first(params_.n), format_.wide), x.subspan(params_.n), format_.narrow);
     // Reading it back also catches the rare coefficient that overflows its field.
-    return decode_key(x, encoded, row, target);
+    decode_head(x, out);
+    return key_.is_short_preimage(row, x, target);
   });
+  return out.subspan(format_.head_key_size);
+}
+
+bool DualRegev::decode_element(Poly x, ByteView encoded) const {
+  unpack(x, encoded, format_.element);
+  const DoubleWord room = squared_bound(narrow_width(params_.blocks.gadget), params_.n) - ring_.squared_norm(x);
+  ring_.ntt(x, x);
+  return declassified(room >= 0);
+}
+
+void DualRegev::decode_head(Poly x, ByteView encoded) const {
+  check_key(encoded.size() >= format_.head_key_size);
+  unpack(x.subspan(params_.n), unpack(x.first(params_.n), encoded, format_.wide), format_.narrow);
+}
+
+ByteView DualRegev::load_elements(Poly x, ByteView encoded) const {
+  for (size_t i = 0; i < x.size(); i += params_.n) {
+    check_key(encoded.size() >= format_.element_size && decode_element(x.subspan(i, params_.n), encoded));
+    encoded = encoded.subspan(format_.element_size);
+  }
   return encoded;
 }
 
-bool DualRegev::decode_key(Poly x, ByteView encoded, ConstPoly row, ConstPoly target) const {
-  if (encoded.size() != key_size(x.size() / params_.n)) return false;
-  unpack(x.subspan(params_.n), unpack(x.first(params_.n), encoded, wide_format_), narrow_format_);
-  return key_.is_short_preimage(row, x, target);
+ByteView DualRegev::load_head(Poly x, ByteView encoded, ConstPoly row, ConstPoly target) const {
+  decode_head(x, encoded);
+  check_key(key_.is_short_preimage(row, x, target));
+  return encoded.subspan(format_.head_key_size);
 }
 
-SecretPolys DualRegev::load_key(ByteView encoded, ConstPoly row, ConstPoly target) const {
-  SecretPolys x(row.size() / params_.n, params_.n);
-  if (!decode_key(x, encoded, row, target)) {
-    throw Error(Fault::kDamaged, "the key is damaged: it does not fit its own label and public parameters");
-  }
-  return x;
+void DualRegev::unpack_head(Poly x, ByteView encoded) const {
+  decode_head(x, encoded);
+  ring_.ntt(x, x);
 }
 
 }  // namespace portcullis

@@ -5,52 +5,78 @@
 
 namespace portcullis {
 
-// The encryption that all schemes share. A key is a short x with (1 | row) * (x0, x) = target, and a capsule is
-// row * s and target * s with noise, the seed riding on the second. A scheme only chooses the row and the target.
+// The fields of a capsule's head and of a key. Keys have fixed widths: an entropy code would save a tenth, and leak
+// through its timing and length.
+struct RegevFormat {
+  explicit RegevFormat(const Params& params);
+
+  FieldFormat a;
+  FieldFormat head;
+  FieldFormat payload;
+  FieldFormat wide;
+  FieldFormat narrow;
+  FieldFormat element;
+
+  size_t head_size;
+  size_t head_key_size;
+  size_t element_size;
+};
+
+// The encryption that all schemes share. A key is a short x with (1 | row | blocks) * (x0, x) = target, and a capsule
+// is (row | blocks | target) * s with noise, the seed riding on the last. A scheme only chooses those three.
 //
-// The head of a capsule covers the trapdoor's part of the row: a * s, its block, then the payload.
+// `row` is the trapdoor's. The head of a capsule is a * s, the row's block, then the payload, and the head of a key is
+// (x1, xg). A key has a further element for each column of its blocks.
 class DualRegev {
  public:
   explicit DualRegev(const PublicKey& key);
 
-  size_t head_size() const;
+  const RegevFormat& format() const { return format_; }
 
   // Returns s in NTT form.
   SecretPolys encrypt_head(MutableBytes head, ConstPoly row, ConstPoly target, const Secret& seed,
                            const Secret& coins) const;
 
-  // Writes block * s + noise, and returns the bytes that follow.
-  MutableBytes encrypt_block(MutableBytes out, ConstPoly block, ConstPoly s, const NoiseSampler& noise,
-                             FieldFormat format, Stream& coins) const;
+  // Writes block * s + noise. Each block of a capsule has its own `number`, and so can be made without the others.
+  void encrypt_block(MutableBytes out, ConstPoly block, ConstPoly s, const Secret& coins, size_t number) const;
 
-  // Adds what a head and the first elements of a key give to `mask`, in NTT form. Over the whole row, the mask comes
-  // to target * s plus noise.
+  // Adds what the heads of a capsule and a key give to `mask`, in NTT form. With the blocks too, the mask comes to
+  // target * s plus noise.
   void add_head_mask(Poly mask, ByteView head, ConstPoly key) const;
 
   // Takes the mask off the payload, and overwrites it.
   Secret decode(ByteView head, Poly mask) const;
 
-  // The tag is as in Trapdoor::preimage.
-  SecretBytes extract(const Issuer& issuer, ConstPoly row, ConstPoly tag, ConstPoly target) const;
+  // Each of the next four returns the bytes that follow. The last two leave `x` in NTT form, and throw kDamaged
+  // unless it is short.
 
-  // In NTT form. Throws kDamaged unless it is a short preimage.
-  SecretPolys load_key(ByteView encoded, ConstPoly row, ConstPoly target) const;
+  // Samples an element for each column, and takes block * elements off the target.
+  MutableBytes extract_elements(MutableBytes out, ConstPoly block, Poly target, Stream& random) const;
+  // For what is then left of the target. The tag is as in Trapdoor::preimage.
+  MutableBytes extract_head(MutableBytes out, const Issuer& issuer, ConstPoly row, ConstPoly tag, ConstPoly target) const;
 
-  size_t key_size(size_t elements) const;
+  ByteView load_elements(Poly x, ByteView encoded) const;
+  ByteView load_head(Poly x, ByteView encoded, ConstPoly row, ConstPoly target) const;
+
+  // A head in NTT form, for a caller that checks it later.
+  void unpack_head(Poly x, ByteView encoded) const;
 
  private:
-  bool decode_key(Poly x, ByteView encoded, ConstPoly row, ConstPoly target) const;
+  MutableBytes encrypt_columns(MutableBytes out, ConstPoly block, ConstPoly s, const NoiseSampler& noise,
+                               FieldFormat format, Stream& coins) const;
+  bool decode_element(Poly x, ByteView encoded) const;
+  void decode_head(Poly x, ByteView encoded) const;
 
   const PublicKey& key_;
   const Params& params_;
   const Ring& ring_;
   NoiseSampler noise_;
   NoiseSampler head_noise_;
-  FieldFormat a_format_;
-  FieldFormat head_format_;
-  FieldFormat payload_format_;
-  FieldFormat wide_format_;
-  FieldFormat narrow_format_;
+  NoiseSampler block_noise_;
+  RegevFormat format_;
 };
+
+// Throws kDamaged for a key unless `fits`.
+void check_key(bool fits);
 
 }  // namespace portcullis

@@ -39,7 +39,8 @@ class Ibe final : public Encryption {
   bool opens(std::string_view key_label, std::string_view capsule_label) const override {
     return key_label == capsule_label;
   }
-  size_t capsule_size(std::string_view /*label*/) const override { return regev_.head_size(); }
+  size_t capsule_size(std::string_view /*label*/) const override { return regev_.format().head_size; }
+  size_t key_size(std::string_view /*label*/) const override { return regev_.format().head_key_size; }
 
   void encrypt(std::string_view label, const Secret& seed, const Secret& coins, MutableBytes capsule) const override {
     regev_.encrypt_head(capsule, key_.row(tag(label)), key_.u(), seed, coins);
@@ -47,11 +48,15 @@ class Ibe final : public Encryption {
 
   SecretBytes extract(const Issuer& issuer, std::string_view label) const override {
     const Polys own_tag = tag(label);
-    return regev_.extract(issuer, key_.row(own_tag), own_tag, key_.u());
+    SecretBytes key(key_size(label));
+    regev_.extract_head(key, issuer, key_.row(own_tag), own_tag, key_.u());
+    return key;
   }
 
   std::unique_ptr<DecryptionKey> load_key(std::string_view label, ByteView key) const override {
-    return std::make_unique<IdentityKey>(regev_, regev_.load_key(key, key_.row(tag(label)), key_.u()));
+    SecretPolys x(1 + key_.params().gadget.digits, key_.params().n);
+    check_key(regev_.load_head(x, key, key_.row(tag(label)), key_.u()).empty());
+    return std::make_unique<IdentityKey>(regev_, std::move(x));
   }
 
  private:
@@ -65,7 +70,7 @@ class Ibe final : public Encryption {
 
 const Scheme& ibe_scheme() {
   static const Scheme scheme = {
-      .name = "ibe", .access = Access::kIdentity, .sets = {&kIbe}, .encryption = make_as<Encryption, Ibe>};
+      .name = "ibe", .access = Access::kIdentity, .sets = {&kIbe}, .encryption = make_encryption<Ibe>};
   return scheme;
 }
 

@@ -2,13 +2,17 @@
 
 namespace portcullis {
 
+Derived derive_from_seed(const PublicKey& key, std::string_view label, const Secret& seed) {
+  std::array<Secret, 2> both;
+  key.hash("portcullis capsule").add(label).add(seed).squeeze(writable_bytes(std::span(both)));
+  return {both[0], both[1]};
+}
+
 Encapsulation encapsulate(const PublicParameters& parameters, std::string_view label, const Secret& seed) {
   const Encryption& encryption = parameters.encryption();
-  const auto derive = [&](std::string_view purpose) {
-    return parameters.key().hash(purpose).add(label).add(seed).secret();
-  };
-  Encapsulation result = {derive("portcullis shared key"), Bytes(encryption.capsule_size(label))};
-  encryption.encrypt(label, seed, derive("portcullis coins"), result.capsule);
+  const Derived derived = derive_from_seed(parameters.key(), label, seed);
+  Encapsulation result = {derived.shared_key, large_bytes(encryption.capsule_size(label))};
+  encryption.encrypt(label, seed, derived.coins, result.capsule);
   return result;
 }
 

@@ -8,6 +8,14 @@
 
 namespace portcullis {
 
+struct Derived {
+  Secret shared_key;
+  Secret coins;
+};
+
+// Neither depends on the capsule's bytes, since a receiver behind a proxy never sees all of them.
+Derived derive_from_seed(const PublicKey& key, std::string_view label, const Secret& seed);
+
 struct Encapsulation {
   Secret shared_key;
   Bytes capsule;

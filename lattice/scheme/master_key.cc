@@ -1,10 +1,7 @@
 #include "lattice/scheme/master_key.h"
 
-#include <algorithm>
-
 #include "lattice/base/error.h"
 #include "lattice/base/taint.h"
-#include "lattice/sample/gaussian.h"
 
 namespace portcullis {
 namespace {
@@ -35,28 +32,22 @@ MasterKey::MasterKey(const Params& params, const Secret& seed) : trapdoor_(deriv
   encoded_public_key_ = PublicKey::encode(params, public_seed(seed), trapdoor_->row());
 }
 
-void Issuer::sample_until(const PublicKey& key, ConstPoly row, ConstPoly tag, ConstPoly target,
-                          const std::function<bool(Poly x)>& release) const {
-  // One honest sample in 2^28 is too long, so several in a row mean a faulty processor or memory.
+void retry_sample(const std::function<bool()>& attempt) {
   constexpr int kAttempts = 4;
-  const Ring& ring = key.ring();
-  const size_t head = 1 + key.params().gadget.digits;
-  Stream random = Stream::fresh();
-  SecretPolys x(row.size() / ring.n(), ring.n());
-  SecretPolys scratch(2, ring.n());
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const Poly head_target = scratch[0];
-    std::ranges::fill(head_target, 0);
-    for (size_t j = head; j < x.count(); ++j) {
-      sample_gaussian(x[j], key.params().narrow(), random);
-      ring.ntt(scratch[1], x[j]);
-      ring.add_dot(head_target, row.subspan(j * ring.n(), ring.n()), scratch[1]);
-    }
-    ring.subtract(head_target, target, head_target);
-    trapdoor_.preimage(x.rows(0, head), source_ ? source_() : trapdoor_.perturb(random), head_target, tag, random);
-    if (release(x)) return;
+  for (int i = 0; i < kAttempts; ++i) {
+    if (attempt()) return;
   }
   throw Error(Fault::kSystem, "the sampler's output failed its own check, and was withheld");
+}
+
+void Issuer::sample_until(const Params& params, ConstPoly tag, ConstPoly target,
+                          const std::function<bool(Poly x)>& release) const {
+  Stream random = Stream::fresh();
+  SecretPolys x(1 + params.gadget.digits, params.n);
+  retry_sample([&] {
+    trapdoor_.preimage(x, source_ ? source_() : trapdoor_.perturb(random), target, tag, random);
+    return release(x);
+  });
 }
 
 }  // namespace portcullis

@@ -24,6 +24,10 @@ class MasterKey {
   Bytes encoded_public_key_;
 };
 
+// Repeats `attempt` until it succeeds. One honest sample in 2^28 is too long, so several in a row mean a faulty
+// processor or memory, and then it throws kSystem.
+void retry_sample(const std::function<bool()>& attempt);
+
 // A trapdoor and where its perturbations come from: what a scheme needs to issue one key or signature.
 class Issuer {
  public:
@@ -34,9 +38,9 @@ class Issuer {
   explicit Issuer(const MasterKey& master, Source source = {})
       : trapdoor_(master.trapdoor()), source_(std::move(source)) {}
 
-  // Samples x = (x1, xg, extra) for (A(tag) | extra columns) = `row` and `target` until `release` takes one. It checks
-  // the sample as its receiver will, and all but always succeeds at once.
-  void sample_until(const PublicKey& key, ConstPoly row, ConstPoly tag, ConstPoly target,
+  // Samples x = (x1, xg) for A(tag) and `target` until `release` takes one. It checks the sample as its receiver will,
+  // and all but always succeeds at once.
+  void sample_until(const Params& params, ConstPoly tag, ConstPoly target,
                     const std::function<bool(Poly x)>& release) const;
 
  private:

@@ -13,10 +13,6 @@ size_t encoded_size(const Params& params) {
   return sizeof(Digest) + packed_size(params.gadget.digits * params.n, {params.bits()});
 }
 
-DoubleWord squared_bound(double width, size_t coefficients) {
-  return static_cast<DoubleWord>((kNormSlack * width) * (kNormSlack * width) * static_cast<double>(coefficients));
-}
-
 }  // namespace
 
 Polys PublicKey::expand_a(const Params& params, ByteView seed) {
@@ -48,16 +44,16 @@ PublicKey::PublicKey(const Params& params, KeyContext context, ByteView encoded)
                        .digest()),
       untagged_row_(1 + params.gadget.digits, params.n),
       row_(untagged_row_.count(), params.n),
-      u_(1, params.n) {
+      u_(1, params.n),
+ one_(1, params.n) {
   if (encoded.size() != encoded_size(params)) throw Error(Fault::kDamaged, "the public key has the wrong length");
   std::ranges::copy(expand_a(params, encoded.first(sizeof(Digest)))[0], untagged_row_[0].begin());
   unpack(untagged_row_.from(1), encoded.subspan(sizeof(Digest)), {params.bits()});
   if (std::ranges::max(untagged_row_.from(1)) >= params.q) {
     throw Error(Fault::kDamaged, "the public key has a coefficient out of range");
   }
-  Polys one(1, params.n);
-  std::ranges::fill(one[0], 1);
-  row_ = row(one);
+  std::ranges::fill(one_[0], 1);
+  row_ = row(one_);
   Hash target = hash("portcullis u");
   hash_to_ring(u_, target);
 }

@@ -36,6 +36,7 @@ class PublicKey {
   ConstPoly row() const { return row_; }
   Polys row(ConstPoly tag) const;
   ConstPoly u() const { return u_; }
+  ConstPoly one() const { return one_; }
 
   // Starts a hash that no other purpose and no other authority version shares.
   Hash hash(std::string_view purpose) const;
@@ -57,6 +58,7 @@ class PublicKey {
   Polys untagged_row_;
   Polys row_;
   Polys u_;
+  Polys one_;
 };
 
 }  // namespace portcullis

@@ -4,9 +4,6 @@
 
 namespace portcullis {
 
-const Scheme& ibe_scheme();
-const Scheme& sign_scheme();
-
 namespace {
 
 template <class T>
@@ -25,10 +22,18 @@ Error wrong_kind(const KeyContext& context, const std::string& use) {
           "authority '" + context.authority + "' uses the scheme " + context.scheme + ", which cannot " + use};
 }
 
+std::optional<Schema> read_schema(const Scheme& scheme, std::string_view text) {
+  const bool needed = scheme.choose_set != nullptr;
+  if (needed == text.empty()) {
+    throw Error(Fault::kInvalid, "the scheme " + std::string(scheme.name) + (needed ? " needs a --schema that declares its attributes" : " takes no schema"));
+  }
+  return needed ? std::optional<Schema>(text) : std::nullopt;
+}
+
 }  // namespace
 
 const std::vector<const Scheme*>& schemes() {
-  static const std::vector<const Scheme*> all = {&ibe_scheme(), &sign_scheme()};
+  static const std::vector<const Scheme*> all = {&ibe_scheme(), &cp_abe_scheme(), &kp_abe_scheme(), &sign_scheme()};
   return all;
 }
 
@@ -38,16 +43,24 @@ const Params& find_set(const Scheme& scheme, std::string_view name) {
   return find_named(scheme.sets, name, "parameter set");
 }
 
-const Params& Scheme::only_set_without_schema(const Scheme& scheme, std::string_view schema) {
-  if (!schema.empty()) throw Error(Fault::kInvalid, "the scheme " + std::string(scheme.name) + " takes no schema");
-  return *scheme.sets.front();
+const Params& choose_set(const Scheme& scheme, std::string& schema) {
+  const std::optional<Schema> parsed = read_schema(scheme, schema);
+  if (!parsed) return *scheme.sets.front();
+  schema = parsed->text();
+  return scheme.choose_set(*parsed);
 }
 
 PublicParameters::PublicParameters(const KeyContext& context, std::string_view set, ByteView encoded_key)
     : scheme_(find_scheme(context.scheme)),
       key_(find_set(scheme_, set), context, encoded_key),
-      encryption_(scheme_.encryption != nullptr ? scheme_.encryption(key_) : nullptr),
+      schema_(read_schema(scheme_, context.schema)),
+      encryption_(scheme_.encryption != nullptr ? scheme_.encryption(key_, schema_ ? &*schema_ : nullptr) : nullptr),
       signing_(scheme_.signing != nullptr ? scheme_.signing(key_) : nullptr) {}
+
+const Schema& PublicParameters::schema() const {
+  if (!schema_) throw wrong_kind(key_.context(), "take attributes or a policy");
+  return *schema_;
+}
 
 const Encryption& PublicParameters::encryption() const {
   if (!encryption_) throw wrong_kind(key_.context(), "encrypt or issue keys");

@@ -109,7 +109,7 @@ bool read_rice_code(Poly x, const Params& params, ByteView encoded) {
 
 void append_short_signature(Bytes& out, const PublicKey& key, const Issuer& issuer, ConstPoly row, ConstPoly tag,
                             ConstPoly target) {
-  issuer.sample_until(key, row, tag, target, [&](Poly x) {
+  issuer.sample_until(key.params(), tag, target, [&](Poly x) {
     SecretPolys copy(1, x.size());
     std::ranges::copy(x, copy[0].begin());
     if (!key.is_short_preimage(row, copy, target)) return false;

@@ -42,7 +42,7 @@ class Gpv final : public Signing {
 
 const Scheme& sign_scheme() {
   static const Scheme scheme = {
-      .name = "sign", .access = Access::kSigning, .sets = {&kSign}, .signing = make_as<Signing, Gpv>};
+      .name = "sign", .access = Access::kSigning, .sets = {&kSign}, .signing = make_signing<Gpv>};
   return scheme;
 }
 

@@ -17,10 +17,13 @@ struct TrapdoorShape {
 // The width of a digit of the online sampler.
 double digit_width(const Gadget& gadget);
 
+// The `narrow` of every parameter set.
+inline double narrow_width(const Gadget& gadget) { return 1.5 * digit_width(gadget); }
+
 // A bound on the largest singular value of a 2 x `columns` matrix of ring elements of width 1, which most draws meet.
 double spectral_bound(size_t n, size_t columns);
 
-// The `wide` that hides a trapdoor whose entries have `trapdoor_width`, when `narrow` is 1.5 digits.
+// The `wide` that hides a trapdoor whose entries have `trapdoor_width`, given `narrow_width`.
 double hiding_width(size_t n, const Gadget& gadget, double trapdoor_width);
 
 }  // namespace portcullis

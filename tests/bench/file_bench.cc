@@ -43,7 +43,7 @@ void encrypt_mib(benchmark::State& state) {
   const LocalAuthority authority("ibe");
   TimedSource in(state);
   WrappingSink out;
-  encrypt(*authority.parameters, {"ops@example.org"}, in, out);
+  encrypt(*authority.parameters, Audience::identities({"ops@example.org"}), in, out);
 }
 BENCHMARK(encrypt_mib)->Name("file/encrypt_mib");
 

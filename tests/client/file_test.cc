@@ -37,7 +37,7 @@ std::string written_by(auto write) {
 
 std::string encrypted(const std::string& plain, const std::vector<std::string>& to = {"ops"}) {
   MemorySource in(plain);
-  return written_by([&](Sink& out) { encrypt(*ibe().parameters, to, in, out); });
+  return written_by([&](Sink& out) { encrypt(*ibe().parameters, Audience::identities(to), in, out); });
 }
 
 std::string decrypted(const Key& key, const std::string& file) {
@@ -47,7 +47,7 @@ std::string decrypted(const Key& key, const std::string& file) {
 
 // As an attacker would: with a checksum that fits.
 template <class Message>
-std::string with_frame_changed(const std::string& file, FileKind kind, auto change) {
+std::string with_frame_changed(const std::string& file, FileKind kind, const auto& change) {
   MemorySource in(file);
   const Frame frame(in);
   Message message;
@@ -117,7 +117,7 @@ TEST(EncryptedFile, TheWholeHeaderIsAuthenticated) {
   using Header = v1::EncryptedHeader;
   const Key key = key_for("ops");
   const std::string file = encrypted("hello", {"other", "ops"});
-  const auto open_after = [&](auto change) {
+  const auto open_after = [&](const auto& change) {
     return decrypted(key, with_frame_changed<Header>(file, FileKind::kEncrypted, change));
   };
   EXPECT_EQ(open_after([](Header&) {}), "hello");
@@ -138,7 +138,7 @@ TEST(EncryptedFile, TheWholeHeaderIsAuthenticated) {
 
 TEST(PublicFile, IsCheckedAgainstItsFingerprintAndExpires) {
   const std::string file = written_by([](Sink& out) { PublicFile(ibe().parameters).write(out); });
-  const auto read_after = [&](auto change) {
+  const auto read_after = [&](const auto& change) {
     const std::string changed = with_frame_changed<v1::PublicFile>(file, FileKind::kPublic, change);
     MemorySource in(changed);
     return PublicFile::read(in);
@@ -172,7 +172,7 @@ TEST(SignatureFile, BindsSignerTimeAndDigestInOneEncoding) {
   signature.set_signature(
       ByteView(authority.signing().sign(authority.issuer, signed_statement("ops", 1000, digest))).string());
   const std::string file = written_by([&](Sink& out) { write_signature(out, signature); });
-  const auto verify_after = [&](auto change) {
+  const auto verify_after = [&](const auto& change) {
     const std::string changed = with_frame_changed<v1::Signature>(file, FileKind::kSignature, change);
     MemorySource in(changed);
     verify(*authority.parameters, read_signature(in), digest, "OPS");

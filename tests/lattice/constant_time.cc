@@ -4,6 +4,7 @@
 
 #include "lattice/base/taint.h"
 #include "lattice/rlwe/envelope.h"
+#include "lattice/scheme/delegation.h"
 #include "lattice/scheme/kem.h"
 
 namespace portcullis {
@@ -21,9 +22,18 @@ bool is_tracked(ByteView bytes) {
   return VALGRIND_GET_VBITS(bytes.data(), &undefined_bits, 1) == 1 && undefined_bits != 0;
 }
 
-bool run(const Example& example) {
+bool opens_through_a_proxy(const PublicParameters& parameters, const DecryptionKey& key, const std::string& label, ByteView capsule) {
+  const Receiver receiver(parameters, key);
+  const Program* program = &receiver.program();
+  Bytes evaluated = evaluate_capsule(key_policy_of(parameters), cpu_evaluator(), label, capsule, {&program, 1})[0];
+  const bool opens = receiver.decapsulate(label, evaluated).has_value();
+  evaluated[evaluated.size() / 2] ^= 1;
+  return opens && !receiver.decapsulate(label, evaluated);
+}
+
+bool run(Example example) {
   const Scheme& scheme = find_scheme(example.scheme);
-  const Params& params = scheme.choose_set(scheme, example.schema);
+  const Params& params = choose_set(scheme, example.schema);
   const MasterKey master(params, MasterKey::generate_seed(params));
   const PublicParameters parameters({example.scheme, "test", 1, example.schema}, params.name,
                                     master.encoded_public_key());
@@ -39,13 +49,16 @@ bool run(const Example& example) {
   Encapsulation sent = encapsulate(parameters, label);
   declassify(sent.capsule);
   const bool opens = decapsulate(parameters, *key, label, sent.capsule).has_value();
+  if (scheme.access == Access::kPolicy && !opens_through_a_proxy(parameters, *key, label, sent.capsule)) return false;
   sent.capsule[0] ^= 1;
   return opens && !decapsulate(parameters, *key, label, sent.capsule) && is_tracked(sent.shared_key) &&
          is_tracked(ByteView(encoded).last(1));
 }
 
 int run_all() {
-  for (const Example& example : {Example{"sign", "", "", "message"}, Example{"ibe", "", "ops", "ops"}}) {
+  for (const Example& example : {Example{"sign", "", "", "message"}, Example{"ibe", "", "ops", "ops"},
+ Example{"cp-abe", "attributes = {a = 'bool', b = [1, 2]}", "a, b = 2", "a"},
+ Example{"kp-abe", "attributes = {a = 'bool', b = 'string'}", "a and b = x", "a, b = x"}}) {
     if (!run(example)) return 1;
   }
   const EnvelopeReceiver receiver;

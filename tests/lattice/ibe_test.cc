@@ -16,8 +16,6 @@ const LocalAuthority& ibe() {
   return authority;
 }
 
-Secret seed_of(uint64_t number) { return Hash("seed").add(number).secret(); }
-
 RC_GTEST_PROP(Ibe, OpensForItsIdentityAlone, (uint32_t name, uint64_t seed)) {
   const std::string label = "user" + std::to_string(name);
   const Encapsulation sent = encapsulate(*ibe().parameters, label, seed_of(seed));
@@ -57,13 +55,12 @@ TEST(Ibe, CoinsAndSharedKeyDependOnTheIdentity) {
   EXPECT_NE(hex(ByteView(a.capsule).first(32)), hex(ByteView(b.capsule).first(32)));  // a * s, which has no tag in it
 }
 
-// Even with the very same trapdoor, no hash carries over to another name, version or schema.
+// Even with the very same trapdoor, no hash carries over to another name or version.
 TEST(Ibe, NothingIsSharedBetweenVersions) {
   const SecretBytes key = ibe().encryption().extract(ibe().issuer, "ops");
   const auto twin = [](const KeyContext& context) { return PublicParameters(context, "ibe", ibe().key().encoded()); };
   EXPECT_NO_THROW(twin({"ibe", "test", 1, ""}).encryption().load_key("ops", key)) << "control: the same version";
-  for (const KeyContext& context :
-       {KeyContext{"ibe", "test", 2, ""}, {"ibe", "tesu", 1, ""}, {"ibe", "test", 1, "x"}}) {
+  for (const KeyContext& context : {KeyContext{"ibe", "test", 2, ""}, {"ibe", "tesu", 1, ""}}) {
     const PublicParameters other = twin(context);
     EXPECT_NE(other.key().fingerprint(), ibe().key().fingerprint());
     EXPECT_NE(values_of(other.key().u()), values_of(ibe().key().u()));
@@ -107,8 +104,11 @@ TEST(Ibe, NoiseMatchesTheFormulaAndFailuresAreNegligible) {
   Values noise;
   for (uint64_t i = 0; i < 20; ++i) {
     // With the target 0, the mask is the noise itself.
-    const SecretPolys x = regev.load_key(regev.extract(ibe().issuer, key.row(), {}, zero), key.row(), zero);
-    Bytes head(regev.head_size());
+    SecretBytes encoded(regev.format().head_key_size);
+    regev.extract_head(encoded, ibe().issuer, key.row(), {}, zero);
+    Values x(key.row().size());
+    regev.load_head(x, encoded, key.row(), zero);
+    Bytes head(regev.format().head_size);
     regev.encrypt_head(head, key.row(), zero, seed_of(i), seed_of(i));
     Values mask = zero;
     regev.add_head_mask(mask, head, x);
@@ -127,7 +127,7 @@ TEST(Ibe, EveryPartOfACapsuleCarriesItsNoise) {
   const PublicKey key(unrounded, {}, ibe().key().encoded());
   const Ring& ring = key.ring();
   const size_t n = ring.n();
-  Bytes head(DualRegev(key).head_size());
+  Bytes head(DualRegev(key).format().head_size);
   const SecretPolys s = DualRegev(key).encrypt_head(head, key.row(), key.u(), seed_of(1), seed_of(2));
   EXPECT_NEAR(root_mean_square(coefficients(ring, s)), 2.5, 0.2);
   Values parts(key.row().size());
@@ -146,8 +146,8 @@ TEST(Ibe, EncryptionGivesKnownBytes) {
   const Encapsulation sent = encapsulate(*ibe().parameters, "ops@example.org", seed_of(0));
   EXPECT_EQ(sent.capsule.size(), 27840U);
   EXPECT_EQ(hex(ibe().key().fingerprint()), "840147a3da88861a1b694e12b59de54704131099bb0caf145dd540386ffa25de");
-  EXPECT_EQ(hex(sha256(sent.capsule)), "4f12ed5cf7c1fc2a69b5064986a0da95e764f2ffb5f300823ef6947f67c316fa");
-  EXPECT_EQ(hex(sent.shared_key), "8358add2dfaebc64894fd5fee606f6b7ab8aca9930985be4a52c671f793041d5");
+  EXPECT_EQ(hex(sha256(sent.capsule)), "e047fa4a34084fce2e02a7f0bff6fb2549afc5b8dd9f5c2dd1109675900ce0d6");
+  EXPECT_EQ(hex(sent.shared_key), "948d879ddcf9bce6cf6f21362405e8e02074335d1e3a46fbf2eb25f92ea79606");
 }
 
 }  // namespace

@@ -109,6 +109,24 @@ TEST_P(RingTest, SumsNormsAndInversesMatchIntegers) {
   EXPECT_TRUE(ring.squared_norm(b) == norm);
 }
 
+TEST(Ring, DigitsAreSmallAndAddUpWithTiesToEven) {
+  const Ring& ring = Ring::get(128, 562949953392641);
+  Stream stream = seeded_stream(1);
+  Values x = uniform_values(ring.n(), ring.q(), stream);
+  std::ranges::copy(Values{0, ring.q() / 2, ring.q() / 2 + 1, -1, 1 << 13, 3 << 13, 64 << 14, 192 << 14}, x.begin());
+  Values digits(5 * ring.n());
+  ring.decompose(digits, x, 7, 14);
+  EXPECT_EQ(values_of(std::span(digits).subspan(4, 4)), (Values{0, 2, 64, -64}));
+  for (size_t i = 0; i < ring.n(); ++i) {
+    Word rest = centred(x[i], ring.q());
+    for (size_t j = 0; j < 5; ++j) {
+      EXPECT_LE(std::abs(digits[j * ring.n() + i]), 64);
+      rest -= digits[j * ring.n() + i] << (14 + 7 * j);
+    }
+    EXPECT_LE(std::abs(rest), 1 << 13);
+  }
+}
+
 TEST(Ring, RefusesAnUnsuitableModulus) {
   EXPECT_TRUE(fails(Fault::kInvalid, "1 mod 2n", [] { Ring::get(1024, 7681); }));
   EXPECT_TRUE(fails(Fault::kInvalid, "power of two", [] { Ring::get(384, 12289); }));
@@ -147,7 +165,7 @@ RC_GTEST_PROP(Packing, FollowsTheDocumentedLayoutAndRoundTrips, (uint64_t seed))
       const size_t at = i / 8 * bits + b;
       expected[(at / 64 * 8 + i % 8) * 8 + at % 64 / 8] |= (values[i] >> b & 1) << at % 8;
     }
-    values[i] -= Word{1} << (bits - 1);
+    values[i] -= Word{1} << bits >> 1;
   }
   Bytes packed(expected.size());
   pack(packed, values, signed_fields(bits));

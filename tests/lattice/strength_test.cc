@@ -70,7 +70,7 @@ TEST(Strength, NoOtherSetCanBeNamed) {
 TEST(Strength, EveryNoiseTableIsWideEnoughForItsRadix) {
   for (const Scheme* scheme : schemes()) {
     for (const Params* set : scheme->sets) {
-      for (const NoiseShape& noise : {set->noise, set->head_noise}) {
+      for (const NoiseShape& noise : {set->noise, set->head_noise, set->blocks.noise}) {
         if (noise.levels > 1)
           EXPECT_GE(noise.table_variance_percent, 121 * (noise.radix * noise.radix + 1)) << set->name;
       }

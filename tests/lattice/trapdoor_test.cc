@@ -20,7 +20,7 @@ struct Case {
 };
 
 TrapdoorShape diagonal(size_t n, Word q, Gadget gadget, double proof_width = 1) {
-  return Params{"", n, q, gadget, proof_width}.shape();
+  return {n, q, gadget, hiding_width(n, gadget, proof_width), narrow_width(gadget)};
 }
 
 // Base 2 leaves its digits so narrow that the usual widths have no room for the rounding.
@@ -145,9 +145,8 @@ Findings examine(Bench& bench, const std::function<Values(const Values&)>& sampl
         along_squares.at(half) += product * product;
       }
     }
-    for (size_t pair = 0; pair < products.size(); ++pair) {
-      products[pair] +=
-          std::inner_product(&unit[pair / rows * n], &unit[pair / rows * n] + n, &unit[pair % rows * n], 0.0);
+    for (size_t i = 0; i < rows; ++i) {
+      for (size_t j = 0; j < rows; ++j) products[i * rows + j] += std::inner_product(&unit[i * n], &unit[i * n] + n, &unit[j * n], 0.0);
     }
     fourier.forward(unit);
     for (size_t i = 0; i < unit.size(); ++i) power[i / n * n / 2 + i % (n / 2)] += unit[i] * unit[i];
@@ -175,7 +174,8 @@ class Preimages : public testing::TestWithParam<Case> {};
 
 INSTANTIATE_TEST_SUITE_P(Shapes, Preimages,
                          testing::Values(kSign, Case{"ibe", find_scheme("ibe").sets[0]->shape(), true},
-                                         Case{"one_digit", diagonal(2048, 34359709697, {1, 13, 22}), false},
+                                         Case{"one_digit", cp_abe_scheme().sets[0]->shape(), false},
+Case{"kp_abe", kp_abe_scheme().sets[1]->shape(), false},
                                          Case{"beyond_doubles", diagonal(2048, 562949953392641, {7, 7}, 1e5), true},
                                          Case{"base_two", doubled(diagonal(256, 1038337, {20, 1})), true},
                                          Case{"prime_far_from_span", diagonal(512, 786433, {5, 4}), true},

@@ -76,7 +76,7 @@ TEST_F(Api, EveryAdminCallRefusesAUserAndIsRecorded) {
   const std::vector<std::function<void()>> calls = {
       [&] { ann.create_authority({}); }, [&] { ann.rotate_authority({}); },   [&] { ann.get_authority("mail"); },
       [&] { ann.add_principal({}); },    [&] { ann.add_grant({}); },          [&] { ann.list_authorities({}); },
-      [&] { ann.list_principals({}); },  [&] { ann.list_audit_records({}); },
+      [&] { ann.list_principals({}); },  [&] { ann.list_audit_records({}); }, [&] { ann.remove_grants({}); }, [&] { ann.revoke_principal("admin"); },
   };
   const auto* service = v1::Grant::descriptor()->file()->FindServiceByName("AdminService");
   ASSERT_EQ(std::ssize(calls), service->method_count());
@@ -99,7 +99,7 @@ TEST_F(Api, NeedsACertificateThatThisServerIssued) {
   EXPECT_THROW(Client(stranger).caller(), Error);
 
   Profile misdirected = profile;
-  misdirected.server = other.admin_profile().server;
+  misdirected.servers = other.admin_profile().servers;
   EXPECT_TRUE(fails(Fault::kUnavailable, "", [&] { Client(misdirected).caller(); }));
 
   Database(server.folder().database()).run("UPDATE certificates SET expires_at = 1");
@@ -121,7 +121,7 @@ TEST_F(Api, AClientCertificateCannotPoseAsTheServer) {
                               .RegisterService(&service)
                               .BuildAndStart();
     Profile victim = profile;
-    victim.server.port = static_cast<uint16_t>(port);
+    victim.servers[0].port = static_cast<uint16_t>(port);
     return !fails(Fault::kUnavailable, "", [&] { Client(victim).caller(); });
   };
   EXPECT_FALSE(is_believed(profile.key_pem, profile.certificate_pem));
@@ -291,22 +291,21 @@ class Overload : public Api {
 };
 
 TEST_F(Overload, IsRefusedAtOnceAndPasses) {
-  std::vector<std::future<Fault>> callers(12);
+  // A batch holds its room until the log takes it, which the lock prevents for a second.
+  const std::vector<Digest> batch(4);
+  std::future<void> stuck;
   {
-    // While the log is blocked no call can finish, so that the outcome does not depend on timing.
     Database database(server.folder().database());
     const Database::Transaction block(database, Database::Transaction::kWrite);
-    for (auto& caller : callers) {
-      caller = std::async(std::launch::async, [&] {
-        return fails(Fault::kOverloaded, "overloaded", [&] { ann.sign("release", {}); }) ? Fault::kOverloaded
-                                                                                         : Fault::kUnavailable;
-      });
+    stuck = std::async(std::launch::async, [&] {
+      while (fails(Fault::kOverloaded, "", [&] { ann.sign_batch("release", batch); })) std::this_thread::yield();
+    });
+    while (!fails(Fault::kOverloaded, "overloaded", [&] { ann.caller(); })) {
+      ASSERT_EQ(stuck.wait_for(std::chrono::milliseconds(5)), std::future_status::timeout) << "nothing was refused";
     }
-    EXPECT_EQ(std::ranges::count_if(callers, [](auto& caller) { return caller.get() == Fault::kOverloaded; }), 8);
   }
-  for (int i = 0; i < 100 && !ann.status().problem().empty(); ++i)
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  EXPECT_NO_THROW(ann.sign("release", {}));
+  stuck.get();
+  EXPECT_TRUE(eventually([&] { ann.sign("release", {}); }));
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ namespace portcullis {
 
 // One version of an authority, with no server around it.
 struct LocalAuthority {
-  explicit LocalAuthority(const std::string& scheme, const std::string& schema = "", uint64_t number = 0)
-      : params(find_scheme(scheme).choose_set(find_scheme(scheme), schema)),
+  explicit LocalAuthority(const std::string& scheme, std::string schema = "", uint64_t number = 0)
+      : params(choose_set(find_scheme(scheme), schema)),
         seed(repeatable_seed(params, number)),
         master(params, seed),
         issuer(master),
@@ -40,6 +40,8 @@ struct LocalAuthority {
   Issuer issuer;
   std::shared_ptr<const PublicParameters> parameters;
 };
+
+inline Secret seed_of(uint64_t number) { return Hash("seed").add(number).secret(); }
 
 inline Stream seeded_stream(uint64_t number) { return Stream(Hash("test stream").add(number).secret()); }
 

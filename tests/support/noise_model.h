@@ -9,10 +9,6 @@
 
 namespace portcullis {
 
-inline double with_rounding(const NoiseShape& noise, int dropped_bits) {
-  return std::hypot(noise.width(), dropped_bits != 0 ? std::ldexp(1 / std::sqrt(12.0), dropped_bits) : 0);
-}
-
 // The width that lets a proof re-randomise the noise of `columns` tagged columns.
 inline double rerandomising_width(size_t n, size_t columns) {
   return 1.05 * std::numbers::sqrt2 * kRoundingWidth * spectral_bound(n, columns);

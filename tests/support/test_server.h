@@ -15,7 +15,7 @@ class TestServer {
                       const std::filesystem::path& parent = std::filesystem::temp_directory_path())
       : temporary_(parent), folder_{temporary_.path() / "server"}, settings_(std::move(settings)) {
     settings_.listen.port = 0;
-    settings_.metrics_listen = {"127.0.0.1", 0};
+    settings_.metrics_listen.reset();  // their HTTP server takes two seconds to stop
     set_up(folder_, settings_);
     server_ = std::make_unique<Server>(folder_, settings_);
   }
@@ -27,20 +27,22 @@ class TestServer {
   Profile admin_profile() const { return Profile::load(folder_.admin_profile()); }
   Client admin() const { return Client(admin_profile()); }
 
-  void create(const std::string& name, const std::string& scheme) const {
+  void create(const std::string& name, const std::string& scheme, const std::string& schema = "") const {
     v1::CreateAuthorityRequest request;
     request.set_name(name);
     request.set_scheme(scheme);
+    request.set_schema(schema);
     admin().create_authority(request);
   }
 
-  std::string invite(const std::string& name) const {
+  std::string invite(const std::string& name, v1::Role role = v1::ROLE_USER) const {
     v1::AddPrincipalRequest request;
+    request.set_role(role);
     request.set_name(name);
     return admin().add_principal(request).token;
   }
 
-  Profile enrol(const std::string& name) const { return login(temporary_.path() / name, invite(name)); }
+  Profile enrol(const std::string& name, v1::Role role = v1::ROLE_USER) const { return login(temporary_.path() / name, invite(name, role)); }
 
   void grant(const std::string& principal, const std::string& authority, v1::Grant::Kind kind,
              const std::string& value = "") const {
