@@ -1,6 +1,8 @@
 add_library(portcullis STATIC
-  sdk/address.cc sdk/audit_chain.cc sdk/chunks.cc sdk/client.cc sdk/clock.cc sdk/encrypted_file.cc sdk/frame.cc
-  sdk/inspect.cc sdk/io.cc sdk/join_token.cc sdk/key.cc sdk/keyring.cc sdk/login.cc sdk/names.cc sdk/profile.cc
+  sdk/address.cc sdk/audit_chain.cc sdk/chunks.cc sdk/client.cc sdk/clock.cc sdk/connection.cc
+  sdk/encrypted_file.cc sdk/frame.cc
+  sdk/inspect.cc sdk/io.cc sdk/join_token.cc sdk/key.cc sdk/keyring.cc sdk/login.cc sdk/names.cc sdk/policy_check.cc
+  sdk/profile.cc
   sdk/public_file.cc sdk/rpc.cc sdk/signature.cc sdk/x509.cc)
 target_include_directories(portcullis PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(portcullis

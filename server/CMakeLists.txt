@@ -10,7 +10,8 @@ target_link_libraries(server_common
 
 add_library(server_authority STATIC
   authority/authority_handlers.cc authority/certificate_authority.cc authority/database.cc authority/dispatcher.cc
-  authority/grants.cc authority/journal.cc authority/key_handlers.cc authority/migrations.cc authority/pool.cc
+  authority/grant_handlers.cc authority/grants.cc authority/rotation.cc
+  authority/journal.cc authority/key_handlers.cc authority/migrations.cc authority/pool.cc
   authority/principal_handlers.cc authority/seal_key.cc authority/server.cc authority/services.cc
   authority/settings.cc authority/setup.cc authority/store.cc authority/versions.cc)
 target_compile_definitions(server_authority PRIVATE PORTCULLIS_VERSION="${PROJECT_VERSION}")

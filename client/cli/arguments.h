@@ -16,6 +16,10 @@ struct Arguments {
   std::string scheme;
   std::string role;
   std::optional<std::string> identity;
+  std::optional<std::string> schema_file;
+  std::optional<std::string> policy;
+  std::optional<std::string> attributes;
+  std::optional<std::string> proxy;
   std::optional<std::string> signer;
   std::vector<std::string> recipients;
   std::optional<std::string> public_file;
@@ -26,7 +30,12 @@ struct Arguments {
   std::optional<std::string> valid_for;
   uint32_t version = 0;
   uint64_t after = 0;
+  std::optional<uint64_t> count;
   bool same_person = false;
+  bool new_person = false;
+  bool publish = false;
+  bool from_now = false;
+  bool from_start = false;
   bool json = false;
 
   std::filesystem::path folder() const {

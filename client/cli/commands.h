@@ -14,6 +14,7 @@ void decrypt(const Arguments& arguments);
 void sign(const Arguments& arguments);
 void verify(const Arguments& arguments);
 void inspect(const Arguments& arguments);
+void check_policy(const Arguments& arguments);
 
 void create_authority(const Arguments& arguments);
 void rotate_authority(const Arguments& arguments);
@@ -21,7 +22,9 @@ void show_authority(const Arguments& arguments);
 void list_authorities(const Arguments& arguments);
 void add_user(const Arguments& arguments);
 void list_users(const Arguments& arguments);
+void revoke_user(const Arguments& arguments);
 void grant(const Arguments& arguments);
+void ungrant(const Arguments& arguments);
 void list_audit(const Arguments& arguments);
 void verify_audit(const Arguments& arguments);
 

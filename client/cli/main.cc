@@ -3,6 +3,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/program.h"
+#include "lattice/policy/text.h"
 #include "lattice/scheme/scheme.h"
 
 namespace portcullis {
@@ -19,6 +20,7 @@ class Grammar {
     add_key_commands(app);
     add_encryption_commands(app);
     add_signature_commands(app);
+    add_policy_commands(group(app, "policy", "Work with policies"));
     listing(app, "inspect", "Describe any Portcullis file", commands::inspect)
         .add_option("FILE", a_.input, "File, or - for standard input")
         ->required();
@@ -57,6 +59,21 @@ class Grammar {
     app.add_option("--key-version", a_.version, "A version of the authority (default: the newest)")->type_name("N");
   }
 
+  // Protobuf would drop a request whose text is not UTF-8, without saying why.
+  static CLI::Option* text(CLI::App& app, const char* name, std::optional<std::string>& value, const char* description) {
+    return app.add_option(name, value, description)->each([name](const std::string& typed) { decode_utf8(typed, name); });
+  }
+
+  CLI::Option* policy(CLI::App& app, const char* description) { return text(app, "--policy", a_.policy, description)->type_name("P"); }
+
+  CLI::Option* attributes(CLI::App& app, const char* description) {
+    return text(app, "--attrs", a_.attributes, description)->type_name("A");
+  }
+
+  CLI::Option* schema(CLI::App& app, const char* description) {
+    return app.add_option("--schema", a_.schema_file, description)->type_name("FILE");
+  }
+
   void authority_or_public_file(CLI::App& app) {
     CLI::App& either = *app.add_option_group("Public parameters")->require_option(1);
     authority(either);
@@ -75,16 +92,19 @@ class Grammar {
     authority(get)->required();
     version(get);
     get.add_option("--identity", a_.identity, "The key's identity (default: your own name)")->type_name("ID");
+    policy(get, "For kp-abe: narrow the key to your grant and this")->excludes("--identity");
     output(get, "Also write the key here, or to standard output for -");
   }
 
   void add_encryption_commands(CLI::App& app) {
     CLI::App& encrypt = command(app, "encrypt", "Encrypt a file or a stream", commands::encrypt);
     authority_or_public_file(encrypt);
-    encrypt.add_option("--to", a_.recipients, "A recipient's identity; repeat it for several")
+    CLI::App& audience = *encrypt.add_option_group("Who can decrypt")->require_option(1);
+    audience.add_option("--to", a_.recipients, "For ibe: a recipient's identity; repeat it for several")
         ->type_name("ID")
-        ->allow_extra_args(false)
-        ->required();
+        ->allow_extra_args(false);
+    policy(audience, "For cp-abe: holders whose attributes satisfy this");
+    attributes(audience, "For kp-abe: holders whose policy these satisfy");
     output(encrypt);
     encrypt.add_option("IN", a_.input, "What to encrypt (default: standard input)");
 
@@ -93,6 +113,14 @@ class Grammar {
         ->type_name("FILE");
     output(decrypt);
     decrypt.add_option("IN", a_.input, "What to decrypt (default: standard input)");
+  }
+
+  void add_policy_commands(CLI::App& app) {
+    CLI::App& check = listing(app, "check", "Explain a policy and what it costs", commands::check_policy);
+    schema(check, "The attributes, in TOML")->required();
+    policy(check, "The policy")->required();
+    attributes(check, "Exit with 3 unless these satisfy it");
+    check.add_option("--scheme", a_.scheme, "Check the limits of this scheme alone")->type_name("SCHEME");
   }
 
   void add_signature_commands(CLI::App& app) {
@@ -117,9 +145,11 @@ class Grammar {
     for (const Scheme* scheme : schemes()) choices += " " + std::string(scheme->name);
     CLI::App& create = named(command(app, "create", "Create an authority", commands::create_authority));
     create.add_option("--scheme", a_.scheme, choices)->type_name("SCHEME")->required();
+    schema(create, "For cp-abe and kp-abe: the attributes, in TOML");
     listing(app, "list", "List the authorities", commands::list_authorities);
     named(listing(app, "show", "Show an authority's versions", commands::show_authority));
-    named(command(app, "rotate", "Add a version, which encryption and signing then use", commands::rotate_authority));
+    CLI::App& rotate = named(command(app, "rotate", "Add a version, which encryption and signing then use", commands::rotate_authority));
+    schema(rotate, "New attributes, in TOML (default: the same)");
   }
 
   void add_access_commands(CLI::App& admin) {
@@ -127,13 +157,27 @@ class Grammar {
     CLI::App& add = command(user, "add", "Add a principal and print its one-time join token", commands::add_user);
     add.add_option("PRINCIPAL", a_.principal, "Its name, such as an e-mail address")->required();
     add.add_option("--role", a_.role, "user (the default), admin or proxy")->type_name("ROLE");
-    add.add_flag("--same-person", a_.same_person, "Enrol another machine for a principal that has enrolled before");
+    add.add_flag("--same-person", a_.same_person, "Enrol another machine, or bring a revoked principal back");
+    add.add_flag("--new-person", a_.new_person, "Give a revoked name to someone who gets no earlier version")->excludes("--same-person");
     listing(user, "list", "List the principals and their grants", commands::list_users);
+    command(user, "revoke", "End a principal's access, and rotate what it had keys for", commands::revoke_user)
+        .add_option("PRINCIPAL", a_.principal, "Its name")
+        ->required();
 
-    CLI::App& grant = command(admin, "grant", "Let a principal sign, or fetch further keys", commands::grant);
-    grant.add_option("PRINCIPAL", a_.principal, "Who gets the grant")->required();
-    authority(grant)->required();
-    grant.add_option("--identity", a_.identity, "Keys for this identity, or for *@domain")->type_name("PATTERN");
+    const auto kinds = [&](CLI::App& app, const char* heading) -> CLI::App& {
+      app.add_option("PRINCIPAL", a_.principal, "Whose grant it is")->required();
+      authority(app)->required();
+      CLI::App& kind = *app.add_option_group(heading)->require_option(0, 1);
+      text(kind, "--identity", a_.identity, "For ibe: keys for this identity, or for *@domain")->type_name("PATTERN");
+      kind.add_flag("--publish", a_.publish, "For kp-abe: publishing through a proxy");
+      return kind;
+    };
+    CLI::App& grant = command(admin, "grant", "Let a principal have keys, sign or publish", commands::grant);
+    CLI::App& kind = kinds(grant, "What to grant (default: signing)");
+    attributes(kind, "For cp-abe: the holder's attributes, in place of any old ones");
+    policy(kind, "For kp-abe: the holder's policy, in place of any old one");
+    grant.add_flag("--from-now", a_.from_now, "Rotate, and give no key for an earlier version");
+    kinds(command(admin, "ungrant", "Remove grants, and rotate if they gave keys", commands::ungrant), "What to remove (default: all)");
   }
 
   void add_audit_commands(CLI::App& app) {

@@ -16,6 +16,18 @@ using namespace std::chrono_literals;
 
 constexpr const char* kClearLine = "\r\x1b[K";
 
+void print_fact(const std::string& name, const google::protobuf::Value& value) {
+  constexpr size_t kNameWidth = 22;
+  if (value.has_list_value()) {
+    for (const auto& each : value.list_value().values()) print_fact(name, each);
+    return;
+  }
+  std::cout << name << ':' << std::string(kNameWidth - name.size(), ' ')
+            << (value.has_string_value() ? printable(value.string_value())
+                                         : std::to_string(static_cast<uint64_t>(value.number_value())))
+            << '\n';
+}
+
 }  // namespace
 
 void say(const std::string& message) { std::cerr << printable(message) << '\n'; }
@@ -37,6 +49,16 @@ std::string to_json(const google::protobuf::Message& message) {
     throw Error(Fault::kSystem, "cannot write JSON");
   }
   return json;
+}
+
+void print_facts(const Facts& facts, bool json) {
+  if (!json) {
+    for (const auto& [name, value] : facts) print_fact(name, value);
+    return;
+  }
+  google::protobuf::Struct object;
+  for (const auto& [name, value] : facts) (*object.mutable_fields())[name] = value;
+  std::cout << to_json(object) << '\n';
 }
 
 void Listing::add(const google::protobuf::Message& item, Row row) {

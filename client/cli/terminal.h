@@ -2,11 +2,8 @@
 
 #include <chrono>
 
+#include "client/sdk/facts.h"
 #include "client/sdk/io.h"
-
-namespace google::protobuf {
-class Message;
-}
 
 namespace portcullis {
 
@@ -18,6 +15,9 @@ std::string read_secret(const std::string& prompt);
 
 // On one line, with the field names of the .proto file.
 std::string to_json(const google::protobuf::Message& message);
+
+// A line for each, or one JSON object.
+void print_facts(const Facts& facts, bool json);
 
 // Prints items as they come, as a JSON array or as a table. A table is aligned a screenful at a time.
 class Listing {

@@ -7,6 +7,7 @@
 #include "client/sdk/inspect.h"
 #include "client/sdk/keyring.h"
 #include "client/sdk/login.h"
+#include "client/sdk/policy_check.h"
 #include "client/sdk/signature.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
@@ -45,25 +46,19 @@ auto load(const std::string& path, auto read) {
   }
 }
 
-std::string describe(const PublicKey& key) { return describe_version(key.context().authority, key.context().version); }
-
-void print_fact(const std::string& name, const google::protobuf::Value& value) {
-  constexpr size_t kNameWidth = 18;
-  if (value.has_list_value()) {
-    for (const auto& each : value.list_value().values()) print_fact(name, each);
-    return;
-  }
-  std::cout << name << ':' << std::string(kNameWidth - name.size(), ' ')
-            << (value.has_string_value() ? printable(value.string_value())
-                                         : std::to_string(static_cast<uint64_t>(value.number_value())))
-            << '\n';
+Audience audience_of(const Arguments& arguments) {
+  if (arguments.policy) return Audience::policy(*arguments.policy);
+  if (arguments.attributes) return Audience::attributes(*arguments.attributes);
+  return Audience::identities(arguments.recipients);
 }
+
+std::string describe(const PublicKey& key) { return describe_version(key.context().authority, key.context().version); }
 
 }  // namespace
 
 void login(const Arguments& arguments) {
   const Profile profile = portcullis::login(arguments.folder(), read_secret("Join token: "));
-  say("Logged in to " + profile.server.text() + " as " + profile.principal + ". The profile is " +
+  say("Logged in to " + to_text(profile.servers) + " as " + profile.principal + ". The profile is " +
       profile.folder.string());
 }
 
@@ -71,7 +66,7 @@ void status(const Arguments& arguments) {
   const Profile profile = arguments.profile();
   const v1::ServerStatus status = Client(profile).status();
   if (!status.problem().empty()) throw Error(Fault::kUnavailable, "the server is not healthy: " + status.problem());
-  std::cout << printable(profile.server.text() + " is healthy: version " + status.server_version() + ", " +
+  std::cout << printable(to_text(profile.servers) + " is healthy: version " + status.server_version() + ", " +
                          status.instruction_set() + " kernels")
             << '\n';
 }
@@ -93,6 +88,7 @@ void get_public(const Arguments& arguments) {
 void get_key(const Arguments& arguments) {
   v1::IssueKeysRequest::Item item;
   if (arguments.identity) item.set_identity(canonical_identity(*arguments.identity));
+  if (arguments.policy) item.set_policy(*arguments.policy);
   const auto fetch = [&] { return Keyring(arguments.profile()).fetch(arguments.authority, arguments.version, item); };
   if (arguments.output) {
     write_binary(arguments, Visibility::kOwnerOnly, [&](Sink& out) { fetch().write(out); });
@@ -110,7 +106,7 @@ void encrypt(const Arguments& arguments) {
     const PublicFile file = arguments.public_file
                                 ? load(*arguments.public_file, PublicFile::read)
                                 : PublicFile(Client(arguments.profile()).public_parameters(arguments.authority));
-    portcullis::encrypt(file.for_encryption(), arguments.recipients, in, out);
+    portcullis::encrypt(file.for_encryption(), audience_of(arguments), in, out);
   });
 }
 
@@ -149,13 +145,14 @@ void verify(const Arguments& arguments) {
 
 void inspect(const Arguments& arguments) {
   const Facts facts = load(arguments.input, [](InputFile& file) { return portcullis::inspect(file, file.size()); });
-  if (!arguments.json) {
-    for (const auto& [name, value] : facts) print_fact(name, value);
-    return;
-  }
-  google::protobuf::Struct object;
-  for (const auto& [name, value] : facts) (*object.mutable_fields())[name] = value;
-  std::cout << to_json(object) << '\n';
+  print_facts(facts, arguments.json);
+}
+
+void check_policy(const Arguments& arguments) {
+  const Scheme* only = arguments.scheme.empty() ? nullptr : &find_scheme(fold_case(arguments.scheme));
+  const PolicyReport report = portcullis::check_policy(Schema(read_file(*arguments.schema_file)), *arguments.policy, arguments.attributes, only);
+  print_facts(report.facts, arguments.json);
+  if (report.refuses_attributes) throw Error(Fault::kDenied, "the attributes do not satisfy the policy");
 }
 
 }  // namespace portcullis::commands

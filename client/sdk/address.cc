@@ -1,5 +1,9 @@
 #include "client/sdk/address.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -23,6 +27,18 @@ Address Address::parse(std::string_view text) {
     throw Error(Fault::kInvalid, in_quotes(text) + " is not an address such as 127.0.0.1:8470 or [::1]:8470");
   }
   return address;
+}
+
+std::vector<Address> parse_addresses(std::string_view text) {
+  std::vector<Address> addresses;
+  for (const absl::string_view each : absl::StrSplit(absl::string_view(text.data(), text.size()), ',')) {
+    addresses.push_back(Address::parse(std::string(absl::StripAsciiWhitespace(each))));
+  }
+  return addresses;
+}
+
+std::string to_text(const std::vector<Address>& addresses) {
+  return absl::StrJoin(addresses, ",", [](std::string* out, const Address& address) { *out += address.text(); });
 }
 
 }  // namespace portcullis

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace portcullis {
 
@@ -14,6 +15,11 @@ struct Address {
   static Address parse(std::string_view text);
 
   std::string text() const { return host + ":" + std::to_string(port); }
+  bool operator==(const Address&) const = default;
 };
+
+// One or more, with commas between them.
+std::vector<Address> parse_addresses(std::string_view text);
+std::string to_text(const std::vector<Address>& addresses);
 
 }  // namespace portcullis

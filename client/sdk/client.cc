@@ -1,6 +1,6 @@
 #include "client/sdk/client.h"
 
-#include "client/sdk/rpc.h"
+#include "client/sdk/connection.h"
 #include "lattice/rlwe/envelope.h"
 #include "portcullis/v1/authority.grpc.pb.h"
 
@@ -10,47 +10,17 @@ using Admin = v1::AdminService::Stub;
 using Enrolment = v1::EnrolmentService::Stub;
 using Keys = v1::KeyService::Stub;
 
-class Client::Stubs {
- public:
-  explicit Stubs(const Profile& profile) : server_(profile.server.text()), stubs_(make_stubs(open_channel(profile))) {}
-
-  template <class Stub, class Request, class Response>
-  Response call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*),
-                const Request& request) const {
-    constexpr std::chrono::seconds kDeadline(30);
-    grpc::ClientContext context;
-    context.set_deadline(std::chrono::system_clock::now() + kDeadline);
-    Response response;
-    const grpc::Status status = (std::get<std::unique_ptr<Stub>>(stubs_).get()->*method)(&context, request, &response);
-    if (status.ok()) return response;
-    const Fault fault = fault_of(status.error_code());
-    const std::string where = fault == Fault::kUnavailable ? "the server at " + server_ + " is unavailable: " : "";
-    throw Error(fault, where + status.error_message());
-  }
-
-  void list(auto method, const auto& visit, const std::string& first_token = "") const {
-    v1::ListRequest request;
-    request.set_page_token(first_token);
-    do {
-      const auto page = call(method, request);
-      for (const auto& item : page.items()) visit(item);
-      request.set_page_token(page.next_page_token());
-    } while (!request.page_token().empty());
-  }
-
- private:
-  using All = std::tuple<std::unique_ptr<Admin>, std::unique_ptr<Enrolment>, std::unique_ptr<Keys>>;
-
-  static All make_stubs(const std::shared_ptr<grpc::ChannelInterface>& channel) {
-    return {v1::AdminService::NewStub(channel), v1::EnrolmentService::NewStub(channel),
-            v1::KeyService::NewStub(channel)};
-  }
-
-  std::string server_;
-  All stubs_;
-};
-
 namespace {
+
+void list(const Connection& connection, auto method, const auto& visit, const std::string& first_token = "") {
+  v1::ListRequest request;
+  request.set_page_token(first_token);
+  do {
+    const auto page = connection.call(method, request);
+    for (const auto& item : page.items()) visit(item);
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+}
 
 Error to_error(const v1::ItemError& error) { return {fault_of(error.code()), error.message()}; }
 
@@ -66,13 +36,13 @@ SecretBytes unseal(Aead& envelope, uint64_t position, ByteView associated, ByteV
 
 }  // namespace
 
-Client::Client(const Profile& profile) : stubs_(std::make_shared<Stubs>(profile)) {}
+Client::Client(const Profile& profile) : connection_(std::make_shared<Connection>(profile, Peer::kAuthority, profile.servers)) {}
 
 SharedParameters Client::public_parameters(const std::string& authority, uint32_t version) const {
   v1::GetPublicParametersRequest request;
   request.set_authority(authority);
   request.set_version(version);
-  return load_parameters(stubs_->call(&Keys::GetPublicParameters, request));
+  return load_parameters(connection_->call(&Keys::GetPublicParameters, request));
 }
 
 std::vector<Outcome<Key>> Client::issue_keys(const SharedParameters& parameters,
@@ -84,7 +54,7 @@ std::vector<Outcome<Key>> Client::issue_keys(const SharedParameters& parameters,
   request.set_version(key.context().version);
   request.set_reply_key(receiver.public_key().string());
   request.mutable_items()->Add(items.begin(), items.end());
-  const v1::IssueKeysResponse response = stubs_->call(&Keys::IssueKeys, request);
+  const v1::IssueKeysResponse response = connection_->call(&Keys::IssueKeys, request);
   expect_one_each(items.size(), response.results_size());
 
   Aead envelope = receiver.accept(response.reply_capsule());
@@ -105,7 +75,7 @@ std::vector<Outcome<v1::Signature>> Client::sign_batch(const std::string& author
   v1::SignRequest request;
   request.set_authority(authority);
   for (const Digest& digest : digests) request.add_digests(digest.data(), digest.size());
-  v1::SignResponse response = stubs_->call(&Keys::Sign, request);
+  v1::SignResponse response = connection_->call(&Keys::Sign, request);
   expect_one_each(digests.size(), response.results_size());
   std::vector<Outcome<v1::Signature>> signatures;
   for (auto& result : *response.mutable_results()) {
@@ -123,48 +93,64 @@ v1::Signature Client::sign(const std::string& authority, const Digest& digest) c
 }
 
 v1::EnrolResponse Client::enrol(const v1::EnrolRequest& request) const {
-  return stubs_->call(&Enrolment::Enrol, request);
+  return connection_->call(&Enrolment::Enrol, request);
 }
 
-v1::Principal Client::caller() const { return stubs_->call(&Keys::GetCaller, v1::GetCallerRequest()); }
+v1::Principal Client::caller() const { return connection_->call(&Keys::GetCaller, v1::GetCallerRequest()); }
 
-v1::ServerStatus Client::status() const { return stubs_->call(&Keys::GetStatus, v1::GetStatusRequest()); }
+v1::Principal Client::identify(const std::string& certificate_id) const {
+  v1::IdentifyCallerRequest request;
+  request.set_certificate_id(certificate_id);
+  return connection_->call(&v1::CallerService::Stub::IdentifyCaller, request, std::chrono::seconds(5));
+}
+
+v1::ServerStatus Client::status() const { return connection_->call(&Keys::GetStatus, v1::GetStatusRequest()); }
 
 v1::Authority Client::create_authority(const v1::CreateAuthorityRequest& request) const {
-  return stubs_->call(&Admin::CreateAuthority, request);
+  return connection_->call(&Admin::CreateAuthority, request);
 }
 
 v1::Authority Client::rotate_authority(const v1::RotateAuthorityRequest& request) const {
-  return stubs_->call(&Admin::RotateAuthority, request);
+  return connection_->call(&Admin::RotateAuthority, request);
 }
 
 v1::Authority Client::get_authority(const std::string& name) const {
   v1::GetAuthorityRequest request;
   request.set_name(name);
-  return stubs_->call(&Admin::GetAuthority, request);
+  return connection_->call(&Admin::GetAuthority, request);
 }
 
 Invitation Client::add_principal(v1::AddPrincipalRequest request) const {
   const EnvelopeReceiver receiver;
   request.set_reply_key(receiver.public_key().string());
-  const v1::AddPrincipalResponse response = stubs_->call(&Admin::AddPrincipal, request);
+  const v1::AddPrincipalResponse response = connection_->call(&Admin::AddPrincipal, request);
   Aead envelope = receiver.accept(response.reply_capsule());
   const SecretBytes token = unseal(envelope, 0, response.name(), response.sealed_token());
   return {response.name(), ByteView(token).string(), response.expires_at()};
 }
 
-v1::Grant Client::add_grant(const v1::AddGrantRequest& request) const {
-  return stubs_->call(&Admin::AddGrant, request);
+v1::AccessChange Client::revoke_principal(const std::string& name) const {
+  v1::RevokePrincipalRequest request;
+  request.set_name(name);
+  return connection_->call(&Admin::RevokePrincipal, request);
+}
+
+v1::AccessChange Client::remove_grants(const v1::RemoveGrantsRequest& request) const {
+  return connection_->call(&Admin::RemoveGrants, request);
+}
+
+v1::AccessChange Client::add_grant(const v1::AddGrantRequest& request) const {
+  return connection_->call(&Admin::AddGrant, request);
 }
 
 void Client::list_authorities(const Visitor<v1::Authority>& visit) const {
-  stubs_->list(&Admin::ListAuthorities, visit);
+  list(*connection_, &Admin::ListAuthorities, visit);
 }
 
-void Client::list_principals(const Visitor<v1::Principal>& visit) const { stubs_->list(&Admin::ListPrincipals, visit); }
+void Client::list_principals(const Visitor<v1::Principal>& visit) const { list(*connection_, &Admin::ListPrincipals, visit); }
 
 void Client::list_audit_records(const Visitor<v1::AuditRecord>& visit, uint64_t after_sequence) const {
-  stubs_->list(&Admin::ListAuditRecords, visit, std::to_string(after_sequence));
+  list(*connection_, &Admin::ListAuditRecords, visit, std::to_string(after_sequence));
 }
 
 AuditChain Client::verify_audit_log() const {

@@ -11,6 +11,8 @@
 
 namespace portcullis {
 
+class Connection;
+
 // One item of a batch.
 template <class T>
 using Outcome = std::variant<T, Error>;
@@ -38,7 +40,7 @@ class Client {
 
   SharedParameters public_parameters(const std::string& authority, uint32_t version = 0) const;
 
-  // Keys for the version that `parameters` describes. Each is checked against them.
+  // Keys for the version that `parameters` describes.
   std::vector<Outcome<Key>> issue_keys(const SharedParameters& parameters,
                                        const std::vector<v1::IssueKeysRequest::Item>& items) const;
 
@@ -48,13 +50,16 @@ class Client {
 
   v1::EnrolResponse enrol(const v1::EnrolRequest& request) const;
   v1::Principal caller() const;
+  v1::Principal identify(const std::string& certificate_id) const;
   v1::ServerStatus status() const;
 
   v1::Authority create_authority(const v1::CreateAuthorityRequest& request) const;
   v1::Authority rotate_authority(const v1::RotateAuthorityRequest& request) const;
   v1::Authority get_authority(const std::string& name) const;
   Invitation add_principal(v1::AddPrincipalRequest request) const;
-  v1::Grant add_grant(const v1::AddGrantRequest& request) const;
+  v1::AccessChange revoke_principal(const std::string& name) const;
+  v1::AccessChange add_grant(const v1::AddGrantRequest& request) const;
+  v1::AccessChange remove_grants(const v1::RemoveGrantsRequest& request) const;
 
   void list_authorities(const Visitor<v1::Authority>& visit) const;
   void list_principals(const Visitor<v1::Principal>& visit) const;
@@ -64,8 +69,7 @@ class Client {
   AuditChain verify_audit_log() const;
 
  private:
-  class Stubs;
-  std::shared_ptr<const Stubs> stubs_;
+  std::shared_ptr<const Connection> connection_;
 };
 
 }  // namespace portcullis

@@ -6,6 +6,7 @@
 #include "client/sdk/chunks.h"
 #include "client/sdk/frame.h"
 #include "lattice/base/error.h"
+#include "lattice/policy/clauses.h"
 #include "lattice/policy/text.h"
 #include "lattice/scheme/kem.h"
 
@@ -14,8 +15,10 @@ namespace {
 
 using Capsule = v1::EncryptedHeader::Capsule;
 
+constexpr const char* kBadLabel = "the file was altered: its label is not valid";
+
 Secret exclusive_or(Secret a, const Secret& b) {
-  std::ranges::transform(a, b, a.begin(), std::bit_xor<uint8_t>());
+  std::ranges::transform(a, b, a.begin(), std::bit_xor());
   return a;
 }
 
@@ -26,20 +29,26 @@ Secret chunk_key(const Secret& file_key, const Digest& header_checksum) {
   return Hash("portcullis chunk key").add(file_key).add(header_checksum).secret();
 }
 
-std::vector<std::string> distinct_labels(const Encryption& encryption, const std::vector<std::string>& audiences) {
-  if (audiences.empty()) throw Error(Fault::kInvalid, "a file needs at least one recipient");
-  if (audiences.size() > kMostRecipients) throw Error(Fault::kInvalid, "a file is limited to 1,000 recipients");
+std::vector<std::string> distinct_labels(const PublicParameters& parameters, const Audience& audience) {
+  const Encryption& encryption = parameters.encryption();
+  const Access access = parameters.scheme().access;
+  if (audience.access != access) {
+    const char* option = access == Access::kPolicy ? "--attrs" : "--policy";
+    throw wrong_option(parameters, std::string("encrypting needs ") + (access == Access::kIdentity ? "--to" : option));
+  }
+  if (audience.texts.empty()) throw Error(Fault::kInvalid, "a file needs at least one recipient");
+  if (audience.texts.size() > kMostRecipients) throw Error(Fault::kInvalid, "a file is limited to 1,000 recipients");
   std::vector<std::string> labels;
   std::set<std::string> seen;
-  for (const std::string& audience : audiences) {
-    for (const std::string& label : encryption.capsule_labels(audience)) {
+  for (const std::string& text : audience.texts) {
+    for (const std::string& label : encryption.capsule_labels(text)) {
       if (seen.insert(label).second) labels.push_back(label);
     }
   }
   return labels;
 }
 
-Secret write_header(const PublicParameters& parameters, const std::vector<std::string>& audiences, Sink& out) {
+Secret write_header(const PublicParameters& parameters, const Audience& audience, Sink& out) {
   const PublicKey& key = parameters.key();
   const Secret file_key = random_secret();
   v1::EncryptedHeader header;
@@ -49,7 +58,7 @@ Secret write_header(const PublicParameters& parameters, const std::vector<std::s
   header.set_fingerprint(ByteView(key.fingerprint()).string());
   header.set_key_commitment(ByteView(commitment(file_key)).string());
   std::vector<Bytes> capsules;
-  for (const std::string& label : distinct_labels(parameters.encryption(), audiences)) {
+  for (const std::string& label : distinct_labels(parameters, audience)) {
     Encapsulation made = encapsulate(parameters, label);
     Capsule& entry = *header.add_capsules();
     entry.set_label(label);
@@ -63,7 +72,7 @@ Secret write_header(const PublicParameters& parameters, const std::vector<std::s
   return chunk_key(file_key, checksum);
 }
 
-Secret recover_file_key(const v1::EncryptedHeader& header, const Key& key, Source& in) {
+Secret recover_file_key(const v1::EncryptedHeader& header, const Key& key, Source& in, const Opener& open) {
   const PublicParameters& parameters = key.parameters();
   if (!names_version(header, parameters.key())) {
     throw Error(Fault::kDenied,
@@ -75,26 +84,30 @@ Secret recover_file_key(const v1::EncryptedHeader& header, const Key& key, Sourc
     throw Error(Fault::kDenied, "the key for " + in_quotes(key.label()) +
                                     " does not open this file; `portcullis inspect` shows who can");
   }
-  if (entry->size() == parameters.encryption().capsule_size(entry->label())) {
-    if (const auto shared_key =
-            decapsulate(parameters, key.secret(), entry->label(), read_capsules(header, in, entry))) {
+  if (entry->size() == blame_file(kBadLabel, [&] { return parameters.encryption().capsule_size(entry->label()); })) {
+    const Bytes capsule = read_capsules(header, in, entry);
+    const std::optional<Secret> shared_key =
+        open ? open(key, entry->label(), capsule) : decapsulate(parameters, key.secret(), entry->label(), capsule);
+    if (shared_key) {
       Secret file_key = exclusive_or(Secret(entry->wrapped_key()), *shared_key);
       if (equal_in_constant_time(commitment(file_key), header.key_commitment())) return file_key;
     }
   }
-  throw Error(Fault::kDamaged, "the file was altered: its capsule for this key is not valid");
+  key.secret().verify();
+  throw Error(Fault::kDamaged, open ? "the file or the proxy's answer was altered: the evaluated capsule is not valid"
+                                    : "the file was altered: its capsule for this key is not valid");
 }
 
 }  // namespace
 
-void encrypt(const PublicParameters& parameters, const std::vector<std::string>& audiences, Source& in, Sink& out) {
-  seal_chunks(write_header(parameters, audiences, out), in, out);
+void encrypt(const PublicParameters& parameters, const Audience& audience, Source& in, Sink& out) {
+  seal_chunks(write_header(parameters, audience, out), in, out);
 }
 
-void decrypt(const KeyFinder& find_key, Source& in, Sink& out) {
+void decrypt(const KeyFinder& find_key, Source& in, Sink& out, const Opener& open) {
   const Frame frame(in);
   const v1::EncryptedHeader header = parse_header(frame);
-  open_chunks(chunk_key(recover_file_key(header, find_key(header), in), frame.checksum()), in, out);
+  open_chunks(chunk_key(recover_file_key(header, find_key(header), in, open), frame.checksum()), in, out);
 }
 
 void decrypt(const Key& key, Source& in, Sink& out) {
@@ -104,7 +117,7 @@ void decrypt(const Key& key, Source& in, Sink& out) {
 v1::EncryptedHeader parse_header(const Frame& frame) {
   v1::EncryptedHeader header;
   frame.parse(FileKind::kEncrypted, header);
-  if (header.capsules().empty() || header.capsules().size() > static_cast<int>(kMostRecipients) ||
+  if (header.capsules().empty() || header.capsules().size() > kMostBlocks ||
       header.fingerprint().size() != sizeof(Digest) || header.version() == 0) {
     throw Error(Fault::kDamaged, "the file is damaged: its header is malformed");
   }
@@ -114,6 +127,7 @@ v1::EncryptedHeader parse_header(const Frame& frame) {
 Bytes read_capsules(const v1::EncryptedHeader& header, Source& in, const Capsule* wanted) {
   Bytes kept;
   if (wanted != nullptr) kept.reserve(wanted->size());
+  prefer_huge_pages(kept.data(), kept.capacity());
   for (const Capsule& entry : header.capsules()) {
     Sha256 hash;
     for (uint64_t left = entry.size(); left != 0;) {
@@ -132,7 +146,7 @@ Bytes read_capsules(const v1::EncryptedHeader& header, Source& in, const Capsule
 const Capsule* find_capsule(const v1::EncryptedHeader& header, const Encryption& encryption,
                             std::string_view key_label) {
   const auto found = std::find_if(header.capsules().begin(), header.capsules().end(),
-                                  [&](const Capsule& entry) { return encryption.opens(key_label, entry.label()); });
+                                  [&](const Capsule& entry) { return blame_file(kBadLabel, [&] { return encryption.opens(key_label, entry.label()); }); });
   return found != header.capsules().end() ? &*found : nullptr;
 }
 

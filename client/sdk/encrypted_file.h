@@ -11,15 +11,27 @@ class Frame;
 
 constexpr size_t kMostRecipients = 1000;
 
-// Each audience is an identity. Anyone in any of them can decrypt.
-void encrypt(const PublicParameters& parameters, const std::vector<std::string>& audiences, Source& in, Sink& out);
+// Who can decrypt. Its kind must be the one that the authority's scheme takes.
+struct Audience {
+  static Audience identities(std::vector<std::string> names) { return {Access::kIdentity, std::move(names)}; }
+  static Audience policy(std::string text) { return {Access::kAttributes, {std::move(text)}}; }
+  static Audience attributes(std::string text) { return {Access::kPolicy, {std::move(text)}}; }
+
+  Access access;
+  std::vector<std::string> texts;
+};
+
+void encrypt(const PublicParameters& parameters, const Audience& audience, Source& in, Sink& out);
+
+// Gives a capsule's shared key, or nothing if the capsule is not valid. The default works alone, with no proxy.
+using Opener = std::function<std::optional<Secret>(const Key& key, const std::string& label, ByteView capsule)>;
 
 // Finds a key for the file that starts with this header, which is not yet authenticated.
 using KeyFinder = std::function<Key(const v1::EncryptedHeader& header)>;
 
 // Throws kDenied if the key is not for this file and kDamaged if the file was altered or cut. Only authenticated
 // plaintext is written, but there may be some before damage is found.
-void decrypt(const KeyFinder& find_key, Source& in, Sink& out);
+void decrypt(const KeyFinder& find_key, Source& in, Sink& out, const Opener& open = {});
 void decrypt(const Key& key, Source& in, Sink& out);
 
 v1::EncryptedHeader parse_header(const Frame& frame);

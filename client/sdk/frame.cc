@@ -12,7 +12,7 @@ constexpr std::string_view kMagic = "portcullis";
 constexpr uint8_t kFormatVersion = 1;
 constexpr size_t kLengthBytes = 4;
 constexpr size_t kPrefixBytes = kMagic.size() + 2 + kLengthBytes;
-constexpr size_t kLongestBody = size_t{8} << 20;
+constexpr size_t kLongestBody = size_t{16} << 20;
 
 SecretBytes serialise(const google::protobuf::Message& message) {
   SecretBytes body(message.ByteSizeLong());
@@ -38,7 +38,7 @@ std::string name_of(FileKind kind) {
 
 Digest write_frame(Sink& out, FileKind kind, const google::protobuf::Message& message) {
   const SecretBytes body = serialise(message);
-  if (body.size() > kLongestBody) throw Error(Fault::kInvalid, "a file's header is limited to 8 MiB");
+  if (body.size() > kLongestBody) throw Error(Fault::kInvalid, "a file's header is limited to 16 MiB");
   Bytes prefix(kMagic.begin(), kMagic.end());
   prefix.push_back(static_cast<uint8_t>(kind));
   prefix.push_back(kFormatVersion);
@@ -64,7 +64,7 @@ Frame::Frame(Source& in) {
   }
   size_t length = 0;
   std::memcpy(&length, prefix.last(kLengthBytes).data(), kLengthBytes);
-  if (length > kLongestBody) throw Error(Fault::kDamaged, "the file is damaged: its header claims more than 8 MiB");
+  if (length > kLongestBody) throw Error(Fault::kDamaged, "the file is damaged: its header claims more than 16 MiB");
 
   Sha256 hash;
   hash.update(prefix);

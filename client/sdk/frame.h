@@ -4,6 +4,7 @@
 #include <google/protobuf/message.h>
 
 #include "client/sdk/io.h"
+#include "lattice/base/error.h"
 
 namespace portcullis {
 
@@ -34,6 +35,16 @@ class Frame {
 
 ByteView read_exactly(Source& in, size_t count);
 void expect_end(Source& in);
+
+// What is invalid in a request is damage in a file.
+auto blame_file(const std::string& what, const auto& use) {
+  try {
+    return use();
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kInvalid) throw;
+    throw Error(Fault::kDamaged, what + ": " + error.what());
+  }
+}
 
 // For the kinds that are a frame and nothing more.
 template <class Message>

@@ -1,5 +1,7 @@
 #include "client/sdk/inspect.h"
 
+#include <absl/strings/str_split.h>
+
 #include "client/sdk/chunks.h"
 #include "client/sdk/clock.h"
 #include "client/sdk/encrypted_file.h"
@@ -7,14 +9,6 @@
 
 namespace portcullis {
 namespace {
-
-void add(Facts& facts, const char* name, const std::string& text) {
-  facts.emplace_back(name, google::protobuf::Value()).second.set_string_value(text);
-}
-
-void add(Facts& facts, const char* name, uint64_t number) {
-  facts.emplace_back(name, google::protobuf::Value()).second.set_number_value(static_cast<double>(number));
-}
 
 Facts start(const char* kind, const auto& message) {
   Facts facts;
@@ -44,6 +38,7 @@ Facts describe(const v1::PublicFile& file) {
   const bool encrypts = load_parameters(file.parameters())->scheme().access != Access::kSigning;
   Facts facts = start_from_parameters("public", file.parameters());
   if (encrypts) add(facts, "encrypt_until", format_time(file.encrypt_until()));
+  if (!file.parameters().schema().empty()) add_list(facts, "schema", absl::StrSplit(file.parameters().schema(), '\n', absl::SkipEmpty()));
   add(facts, "public_key_bytes", file.parameters().public_key().size());
   return facts;
 }
@@ -52,7 +47,7 @@ Facts describe(v1::KeyFile file) {
   Facts facts = start_from_parameters("key", file.parameters());
   add(facts, "holder", file.label());
   add(facts, "key_bytes", file.key().size());
-  Key::from_message(std::move(file));
+  Key::from_message(std::move(file)).secret().verify();
   return facts;
 }
 
@@ -75,12 +70,14 @@ Facts describe_encrypted(const Frame& frame, Source& in, std::optional<uint64_t>
   read_capsules(header, in, nullptr);
   Facts facts = start("encrypted", header);
   add(facts, "scheme", header.scheme());
-  auto& recipients = *facts.emplace_back("recipients", google::protobuf::Value()).second.mutable_list_value();
+  std::vector<std::string> labels;
   uint64_t capsule_bytes = 0;
   for (const auto& capsule : header.capsules()) {
-    recipients.add_values()->set_string_value(capsule.label());
+    labels.push_back(capsule.label());
     capsule_bytes += capsule.size();
   }
+  const bool has_attributes = blame_file("the file is damaged", [&] { return find_scheme(header.scheme()).access == Access::kPolicy; });
+  has_attributes ? add(facts, "attributes", labels.front()) : add_list(facts, "recipients", labels);
   add(facts, "header_bytes", frame.size());
   add(facts, "capsule_bytes", capsule_bytes);
   add(facts, "plaintext_bytes", plaintext_size(file_size ? *file_size - frame.size() - capsule_bytes : count_rest(in)));

@@ -7,7 +7,7 @@ namespace portcullis {
 // A holder's decryption key, with the public parameters that it belongs to. It may be used from many threads.
 class Key {
  public:
-  // Throws kDamaged unless the key is valid for its label.
+  // Throws kDamaged unless the key is valid, as far as that is quick to tell. `secret().verify()` does the rest.
   Key(SharedParameters parameters, std::string label, SecretBytes encoded);
   static Key read(Source& in);
   static Key from_message(v1::KeyFile message);

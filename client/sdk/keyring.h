@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/sdk/client.h"
+#include "lattice/scheme/delegation.h"
 
 namespace portcullis {
 
@@ -15,9 +16,12 @@ class Keyring {
   // A key that opens the file with this header: a cached one, else one that the caller's grants allow.
   Key find(const v1::EncryptedHeader& header);
 
+  // What checks a proxy's work for a kp-abe key, to which it refers. It is computed once and cached beside the keys.
+  Receiver receiver_for(const Key& key) const;
+
  private:
   const Client& client();
-  std::filesystem::path path_of(ByteView fingerprint, const std::string& label) const;
+  std::filesystem::path folder_of(const char* kind, ByteView fingerprint) const;
   std::optional<Key> cached(const v1::EncryptedHeader& header) const;
   v1::IssueKeysRequest::Item item_for(const v1::EncryptedHeader& header);
   Key fetch(const SharedParameters& parameters, const v1::IssueKeysRequest::Item& item);

@@ -41,6 +41,15 @@ std::string fetch_ca(const Address& server, ByteView fingerprint) {
               "the server at " + server.text() + " is not the one that issued this token, which was not sent");
 }
 
+std::string fetch_ca_from_any(std::span<const Address> servers, ByteView fingerprint) {
+  try {
+    return fetch_ca(servers.front(), fingerprint);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kUnavailable || servers.size() == 1) throw;
+    return fetch_ca_from_any(servers.subspan(1), fingerprint);
+  }
+}
+
 }  // namespace
 
 Profile login(const std::filesystem::path& folder, std::string_view token) {
@@ -49,8 +58,8 @@ Profile login(const std::filesystem::path& folder, std::string_view token) {
     throw Error(Fault::kExists,
                 folder.string() + " is logged in already; name another folder with --profile, or remove it");
   }
-  Profile profile = {.folder = folder, .server = Address::parse(decoded.address())};
-  profile.ca_pem = fetch_ca(profile.server, decoded.ca_fingerprint());
+  Profile profile = {.folder = folder, .servers = parse_addresses(decoded.address())};
+  profile.ca_pem = fetch_ca_from_any(profile.servers, decoded.ca_fingerprint());
   const TlsKey key = generate_tls_key();
   profile.key_pem = to_pem(*key);
 

@@ -43,7 +43,7 @@ Profile Profile::load(const fs::path& folder) {
   try {
     const toml::table settings = toml::parse(read_file(path));
     return {folder,
-            Address::parse(settings["server"].value_or("")),
+            parse_addresses(settings["server"].value_or("")),
             settings["principal"].value_or(""),
             read_file(folder / kCaFile),
             read_file(folder / kCertificateFile),
@@ -59,7 +59,7 @@ void Profile::save() const {
   write_file(folder / kCertificateFile, certificate_pem, Visibility::kOwnerOnly);
   write_file(folder / kCaFile, ca_pem, Visibility::kOwnerOnly);
   std::ostringstream settings;
-  settings << toml::table{{"server", server.text()}, {"principal", principal}} << '\n';
+  settings << toml::table{{"server", to_text(servers)}, {"principal", principal}} << '\n';
   write_file(folder / kSettingsFile, settings.str(), Visibility::kOwnerOnly);
 }
 

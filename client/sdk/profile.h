@@ -9,7 +9,7 @@ namespace portcullis {
 // Who a client is and which server it trusts. It is kept in a private folder, beside cached keys.
 struct Profile {
   std::filesystem::path folder;
-  Address server;
+  std::vector<Address> servers;  // replicas of one authority
   std::string principal;
   std::string ca_pem;
   std::string certificate_pem;

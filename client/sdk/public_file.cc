@@ -21,20 +21,21 @@ v1::PublicParameters to_message(const PublicParameters& parameters) {
 }
 
 SharedParameters load_parameters(const v1::PublicParameters& message) {
-  try {
-    auto parameters = std::make_shared<const PublicParameters>(
-        KeyContext{message.scheme(), message.authority(), message.version(), message.schema()}, message.parameter_set(),
-        message.public_key());
-    if (names_version(message, parameters->key())) return parameters;
-  } catch (const Error& error) {
-    if (error.fault() != Fault::kInvalid) throw;
-    throw Error(Fault::kDamaged, std::string("the public parameters cannot be used: ") + error.what());
-  }
+  SharedParameters parameters = blame_file("the public parameters cannot be used", [&] {
+    const KeyContext context = {message.scheme(), message.authority(), message.version(), message.schema()};
+    return std::make_shared<const PublicParameters>(context, message.parameter_set(), message.public_key());
+  });
+  if (names_version(message, parameters->key())) return parameters;
   throw Error(Fault::kDamaged, "the public parameters were altered: they do not match their fingerprint");
 }
 
 std::string describe_version(const std::string& authority, uint32_t version) {
   return in_quotes(authority) + " version " + std::to_string(version);
+}
+
+Error wrong_option(const PublicParameters& parameters, const std::string& remedy) {
+  const KeyContext& context = parameters.key().context();
+  return {Fault::kInvalid, "authority " + in_quotes(context.authority) + " uses the scheme " + context.scheme + ", so " + remedy};
 }
 
 std::string describe_mismatch(const std::string& authority, uint32_t version, const PublicKey& key,

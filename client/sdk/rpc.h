@@ -16,12 +16,20 @@ namespace portcullis {
 
 constexpr size_t kMostBatchItems = 1024;
 constexpr int kLargestMessageBytes = 32 << 20;
+constexpr int kKeepAliveMilliseconds = 30'000;
 
 grpc::StatusCode status_of(Fault fault);
 Fault fault_of(int status_code);
 
-// Mutual TLS to the profile's server. With no certificate in the profile, the channel can only enrol.
-std::shared_ptr<grpc::ChannelInterface> open_channel(const Profile& profile);
+enum class Peer : uint8_t { kAuthority, kProxy };
+
+// Mutual TLS to a server that the profile's CA has certified for this role. With no certificate in the profile, the
+// channel can only enrol.
+std::shared_ptr<grpc::ChannelInterface> open_channel(const Profile& profile, Peer peer, const Address& address);
+
+inline std::shared_ptr<grpc::ChannelInterface> open_channel(const Profile& profile) {
+  return open_channel(profile, Peer::kAuthority, profile.servers.front());
+}
 
 // The associated data of a sealed key.
 inline std::string sealed_key_context(std::string_view fingerprint, const std::string& label) {

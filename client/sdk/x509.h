@@ -13,8 +13,9 @@ namespace portcullis {
 using TlsKey = Owned<EVP_PKEY, EVP_PKEY_free>;
 using Certificate = Owned<X509, X509_free>;
 
-// Every server certificate has this name, and no client's does. Clients trust the CA and this role, not a host name.
+// The CA puts each of these names only in certificates for that role. Clients trust the role, not a host name.
 constexpr const char* kAuthorityTlsName = "authority.portcullis.internal";
+constexpr const char* kProxyTlsName = "proxy.portcullis.internal";
 
 TlsKey generate_tls_key();
 

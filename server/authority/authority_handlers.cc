@@ -3,19 +3,29 @@
 
 #include "lattice/policy/text.h"
 #include "lattice/ring/isa.h"
+#include "server/authority/grants.h"
 #include "server/authority/handlers.h"
+#include "server/authority/rotation.h"
 
 namespace portcullis::handlers {
 namespace {
 
-Plan add_version(Context& context, const KeyContext& key_context, v1::Authority& response) {
-  const store::StoredVersion version = generate_version(key_context, context.server.seal_key);
-  context.record.set_version(key_context.version);
-  context.record.set_detail(version.parameters.parameter_set() + " " + hex(version.parameters.fingerprint()));
-  return {{context.record}, [version, &response](Database& database) {
-            store::add_version(database, version);
-            response = store::authority(database, version.parameters.authority());
-          }};
+v1::Authority with_schema(Database& database, const std::string& name) {
+  v1::Authority authority = store::authority(database, name);
+  authority.set_schema(store::newest_version(database, name).parameters.schema());
+  return authority;
+}
+
+// A grant that names what the schema has lost would change its meaning unnoticed.
+void check_grants_fit(Database& database, const std::string& name) {
+  const SharedParameters newest = load_parameters(store::newest_version(database, name).parameters);
+  for (const auto& [principal, grant] : store::grants_under(database, name)) {
+    try {
+      checked_grant(*newest, grant);
+    } catch (const Error& error) {
+      throw Error(Fault::kInvalid, "the grant of " + in_quotes(principal) + " must change before the schema can: " + error.what());
+    }
+  }
 }
 
 }  // namespace
@@ -33,18 +43,27 @@ std::string select_authority(Context& context, const std::string& name) {
 }
 
 Plan create_authority(Context& context, const v1::CreateAuthorityRequest& request, v1::Authority& response) {
-  return add_version(
-      context, {absl::AsciiStrToLower(request.scheme()), select_authority(context, request.name()), 1, ""}, response);
+  const std::string name = select_authority(context, request.name());
+  const store::StoredVersion version = generate_version({absl::AsciiStrToLower(request.scheme()), name, 1, request.schema()}, context.server.seal_key);
+  describe_new_version(context.record, version.parameters);
+  return {{context.record}, [name, version, &response](Database& database, Records&) {
+            store::add_version(database, version);
+            response = with_schema(database, name);
+          }};
 }
 
 Plan rotate_authority(Context& context, const v1::RotateAuthorityRequest& request, v1::Authority& response) {
-  const store::VersionId newest = store::find_version(context.database, select_authority(context, request.name()), 0);
-  const v1::PublicParameters old = store::version(context.database, newest).parameters;
-  return add_version(context, {old.scheme(), old.authority(), old.version() + 1, old.schema()}, response);
+  const std::string name = select_authority(context, request.name());
+  return {{context.record}, [&, name, &seal_key = context.server.seal_key](Database& database, Records& records) {
+            Rotator{database, records, seal_key}.rotate(name, request.has_schema() ? std::optional(request.schema()) : std::nullopt);
+            records.erase(records.begin());  // the rotation's own record says it all
+            if (request.has_schema()) check_grants_fit(database, name);
+            response = with_schema(database, name);
+          }};
 }
 
 Plan get_authority(Context& context, const v1::GetAuthorityRequest& request, v1::Authority& response) {
-  response = store::authority(context.database, select_authority(context, request.name()));
+  response = with_schema(context.database, select_authority(context, request.name()));
   return {};
 }
 

@@ -77,9 +77,11 @@ CertificateAuthority::CertificateAuthority(Database& database, const SealKey& se
   certificate_ = certificate_from_pem(stored.certificate);
 }
 
-CertificateAuthority::ClientCertificate CertificateAuthority::certify_client(EVP_PKEY& key) const {
+CertificateAuthority::ClientCertificate CertificateAuthority::certify_client(EVP_PKEY& key, v1::Role role) const {
   const std::string id = random_id();
-  return {id, to_pem(*certify(key, id, kClientLifetime, leaf("clientAuth"), certificate_.get(), *key_)),
+  Extensions extensions = leaf(role == v1::ROLE_PROXY ? "clientAuth,serverAuth" : "clientAuth");
+  if (role == v1::ROLE_PROXY) extensions.emplace_back(NID_subject_alt_name, alternative_name(kProxyTlsName));
+  return {id, to_pem(*certify(key, id, kClientLifetime, extensions, certificate_.get(), *key_)),
           unix_now() + kClientLifetime.count()};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/sdk/x509.h"
+#include "portcullis/v1/authority.pb.h"
 #include "server/authority/database.h"
 #include "server/authority/seal_key.h"
 #include "server/common/tls_identity.h"
@@ -23,7 +24,8 @@ class CertificateAuthority {
   std::string certificate_pem() const { return to_pem(*certificate_); }
   Digest fingerprint() const { return fingerprint_of(*certificate_); }
 
-  ClientCertificate certify_client(EVP_PKEY& key) const;
+  // A proxy's also lets it serve.
+  ClientCertificate certify_client(EVP_PKEY& key, v1::Role role) const;
 
   // With a fresh key that is never stored. `host` is there for stock gRPC clients, which check it.
   TlsIdentity make_server_identity(const std::string& host) const;

@@ -52,6 +52,9 @@ void Dispatcher::handle(Call& call, const char* action, Callers callers, const H
       if (callers == Callers::kAdmins && context.caller.role() != v1::ROLE_ADMIN) {
         throw Error(Fault::kDenied, in_quotes(context.caller.name()) + " is not an admin");
       }
+      if (callers == Callers::kProxies && context.caller.role() != v1::ROLE_PROXY) {
+        throw Error(Fault::kDenied, in_quotes(context.caller.name()) + " is not a proxy");
+      }
       return handler(context);
     });
   } catch (...) {
@@ -79,6 +82,7 @@ void Dispatcher::produce_items(const std::shared_ptr<Batch>& batch) {
       return;
     }
     try {
+      if (batch->call.cancelled()) throw Error(Fault::kUnavailable, "the caller gave up");
       plan.produce(index, plan.records[index]);
     } catch (...) {
       const Error error = current_error();

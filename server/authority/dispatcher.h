@@ -6,7 +6,7 @@
 
 namespace portcullis {
 
-enum class Callers : uint8_t { kAnyone, kEnrolled, kAdmins };
+enum class Callers : uint8_t { kAnyone, kEnrolled, kProxies, kAdmins };
 
 // The path that every call takes: identify the caller, run the handler, produce a batch's items, make the audit
 // records durable, and only then answer.

@@ -1,56 +1,131 @@
 #include "server/authority/grants.h"
 
-#include <algorithm>
+#include <absl/strings/ascii.h>
 
-#include "lattice/base/error.h"
+#include "client/sdk/public_file.h"
+#include "lattice/policy/canonical.h"
 #include "lattice/policy/identity.h"
+#include "lattice/policy/parser.h"
 #include "lattice/policy/text.h"
 
 namespace portcullis {
+namespace {
 
-v1::Grant canonical_grant(const PublicParameters& parameters, v1::Grant grant) {
-  const KeyContext& context = parameters.key().context();
+bool can_hold(const Schema& schema, const Policy& policy) {
+  ptrdiff_t steps = kSearchSteps;
+  return may_be_satisfied(schema, policy, steps);
+}
+
+// An attribute may have had another kind in this version's schema.
+auto read_grant(const PublicParameters& parameters, const v1::Grant& grant, auto parse) {
+  try {
+    return parse(parameters.schema(), grant.value(), Origin::kStored);
+  } catch (const Error& error) {
+    throw Error(Fault::kDenied, std::string("the grant does not fit this version's schema: ") + error.what());
+  }
+}
+
+}  // namespace
+
+v1::Grant checked_grant(const PublicParameters& parameters, const v1::Grant& grant) {
   const auto expect = [&](v1::Grant::Kind kind, const std::string& hint) {
-    if (grant.kind() == kind) return;
-    throw Error(Fault::kInvalid, "authority " + in_quotes(context.authority) + " uses the scheme " + context.scheme +
-                                     ", so a grant " + hint);
+    if (grant.kind() != kind) throw wrong_option(parameters, "a grant " + hint);
   };
-  grant.set_authority(context.authority);
+  v1::Grant checked;
+  checked.set_authority(parameters.key().context().authority);
+  checked.set_kind(grant.kind());
   switch (parameters.scheme().access) {
     case Access::kSigning:
       expect(v1::Grant::KIND_SIGN, "takes no option");
-      if (!grant.value().empty()) throw Error(Fault::kInvalid, "a signing grant has no value");
       break;
     case Access::kIdentity:
       expect(v1::Grant::KIND_IDENTITY, "needs --identity; a principal's own name needs no grant");
-      grant.set_value(canonical_identity_pattern(grant.value()));
+      checked.set_value(canonical_identity_pattern(grant.value()));
+      break;
+    case Access::kAttributes:
+      expect(v1::Grant::KIND_ATTRIBUTES, "needs --attrs");
+      checked.set_value(parameters.encryption().key_label(grant.value()));
+      break;
+    case Access::kPolicy:
+      if (grant.kind() == v1::Grant::KIND_PUBLISH) break;
+      expect(v1::Grant::KIND_POLICY, "needs --policy or --publish");
+      parameters.encryption().key_label(grant.value());
+      checked.set_value(std::string(absl::StripAsciiWhitespace(grant.value())));
       break;
   }
-  return grant;
+  if (!gives_keys(grant) && !grant.value().empty()) throw Error(Fault::kInvalid, "a grant of this kind has no value");
+  return checked;
 }
 
-void Rights::refuse(const std::string& what, const std::string& option) const {
-  throw Error(Fault::kDenied, in_quotes(principal_) + " may not " + what + " under authority " +
-                                  in_quotes(parameters_.key().context().authority) +
-                                  "; an admin can allow it with `portcullis admin grant" + option + "`");
+bool gives_keys(const v1::Grant& grant) { return grant.kind() != v1::Grant::KIND_SIGN && grant.kind() != v1::Grant::KIND_PUBLISH; }
+
+bool replaces(const v1::Grant& later, const v1::Grant& earlier) {
+  return later.kind() == earlier.kind() && (later.kind() != v1::Grant::KIND_IDENTITY || later.value() == earlier.value());
 }
 
-void Rights::check_signing() const {
-  if (std::ranges::none_of(grants_, [](const v1::Grant& grant) { return grant.kind() == v1::Grant::KIND_SIGN; })) {
-    refuse("sign", "");
+bool narrows(const PublicParameters& parameters, const v1::Grant& later, const v1::Grant& earlier) {
+  if (later.value() == earlier.value()) return false;
+  // Any change of attributes does, since a policy may say `not`.
+  if (later.kind() != v1::Grant::KIND_POLICY) return true;
+  const Schema& schema = parameters.schema();
+  return !surely_implies(read_grant(parameters, earlier, parse_policy), parse_policy(schema, later.value(), Origin::kStored));
+}
+
+const v1::Grant& Rights::find_grant(v1::Grant::Kind kind, const std::string& what, const std::string& option,
+                                    const std::function<bool(const v1::Grant&)>& covers) const {
+  const v1::Grant* best = nullptr;
+  for (const v1::Grant& grant : grants_) {
+    if (grant.kind() != kind || (covers && !covers(grant))) continue;
+    if (best == nullptr || grant.first_version() < best->first_version()) best = &grant;
   }
+  if (best == nullptr) {
+    throw Error(Fault::kDenied, in_quotes(principal_) + " may not " + what + " under authority " +
+                                    in_quotes(parameters_.key().context().authority) +
+                                    "; an admin can allow it with `portcullis admin grant" + option + "`");
+  }
+  check_reaches(best->first_version());
+  return *best;
+}
+
+void Rights::check_signing() const { find_grant(v1::Grant::KIND_SIGN, "sign", ""); }
+
+void Rights::check_reaches(uint32_t first_version) const {
+  const KeyContext& context = parameters_.key().context();
+  if (context.version >= first_version) return;
+  throw Error(Fault::kDenied, in_quotes(principal_) + " may not have a key for " + describe_version(context.authority, context.version) +
+                                  ": their access starts at version " + std::to_string(first_version));
+}
+
+std::string Rights::identity_label(const std::string& typed) const {
+  std::string identity = typed.empty() ? principal_ : parameters_.encryption().key_label(typed);
+  if (identity != principal_) {
+    find_grant(v1::Grant::KIND_IDENTITY, "have the key for " + in_quotes(identity), " --identity",
+               [&](const v1::Grant& grant) { return identity_matches(grant.value(), identity); });
+  }
+  return identity;
+}
+
+std::string Rights::policy_label(const v1::IssueKeysRequest::Item& item) const {
+  const Schema& schema = parameters_.schema();
+  const Policy asked = item.has_policy() ? parse_policy(schema, item.policy(), Origin::kTyped) : Policy::constant(true);
+  if (!can_hold(schema, asked)) throw unsatisfiable();
+  const v1::Grant& grant = find_grant(v1::Grant::KIND_POLICY, "have a key", " --policy");
+  const Policy granted = read_grant(parameters_, grant, parse_policy);
+  // Where one implies the other, their `and` would only make the key larger.
+  Policy both = surely_implies(granted, asked) ? granted : asked;
+  if (!surely_implies(both, granted)) both = at_least(schema, 2, {granted, asked});
+  if (!can_hold(schema, both)) throw Error(Fault::kDenied, "the grant " + in_quotes(grant.value()) + " allows nothing that was asked for");
+  return canonical_text(schema, both);
 }
 
 std::string Rights::key_label(const v1::IssueKeysRequest::Item& item) const {
-  if (item.identity().empty()) return principal_;
-  std::string identity = parameters_.encryption().key_label(item.identity());
-  const auto covers = [&](const v1::Grant& grant) {
-    return grant.kind() == v1::Grant::KIND_IDENTITY && identity_matches(grant.value(), identity);
-  };
-  if (identity != principal_ && std::ranges::none_of(grants_, covers)) {
-    refuse("have the key for " + in_quotes(identity), " --identity");
-  }
-  return identity;
+  const Access access = parameters_.scheme().access;
+  if (access != Access::kIdentity && !item.identity().empty()) throw wrong_option(parameters_, "a key takes no --identity");
+  if (access != Access::kPolicy && item.has_policy()) throw wrong_option(parameters_, "a key takes no --policy");
+  if (access == Access::kIdentity) return identity_label(item.identity());
+  if (access == Access::kPolicy) return policy_label(item);
+  const v1::Grant& grant = find_grant(v1::Grant::KIND_ATTRIBUTES, "have a key", " --attrs");
+  return canonical_text(parameters_.schema(), read_grant(parameters_, grant, parse_attributes));
 }
 
 }  // namespace portcullis

@@ -6,8 +6,16 @@
 
 namespace portcullis {
 
-// Throws kInvalid if the grant does not suit the authority.
-v1::Grant canonical_grant(const PublicParameters& parameters, v1::Grant grant);
+// The grant as it is stored. Throws kInvalid if it does not suit the authority.
+v1::Grant checked_grant(const PublicParameters& parameters, const v1::Grant& grant);
+
+bool gives_keys(const v1::Grant& grant);
+
+// Whether a principal cannot have both, so that the later one takes the other's place.
+bool replaces(const v1::Grant& later, const v1::Grant& earlier);
+
+// Whether a key from the earlier grant might open something that the later one does not allow.
+bool narrows(const PublicParameters& parameters, const v1::Grant& later, const v1::Grant& earlier);
 
 // One caller's rights under one version of an authority. Each check throws kDenied, and says which grant is missing.
 class Rights {
@@ -17,11 +25,18 @@ class Rights {
 
   void check_signing() const;
 
+  // Refuses a version from before `first_version`.
+  void check_reaches(uint32_t first_version) const;
+
   // The label of the key to issue for this item.
   std::string key_label(const v1::IssueKeysRequest::Item& item) const;
 
  private:
-  [[noreturn]] void refuse(const std::string& what, const std::string& option) const;
+  // The one that reaches furthest back, of the grants of this kind that `covers` the request.
+  const v1::Grant& find_grant(v1::Grant::Kind kind, const std::string& what, const std::string& option,
+                              const std::function<bool(const v1::Grant&)>& covers = {}) const;
+  std::string identity_label(const std::string& typed) const;
+  std::string policy_label(const v1::IssueKeysRequest::Item& item) const;
 
   const PublicParameters& parameters_;
   std::string principal_;

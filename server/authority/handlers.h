@@ -30,9 +30,9 @@ struct Context {
 
 // The response is sent once all of this is done and durable.
 struct Plan {
-  std::vector<v1::AuditRecord> records;
+  Records records;
   // A change to commit with the records. It must check again whatever could have changed since the snapshot.
-  std::function<void(Database&)> change;
+  Change change;
   // For a batch: produces the result and completes the record of one item. Items run in parallel.
   std::function<void(size_t index, v1::AuditRecord& record)> produce;
   // For a batch: takes the error of an item whose `produce` threw.
@@ -45,7 +45,11 @@ Plan enrol(Context& context, const v1::EnrolRequest& request, v1::EnrolResponse&
 Plan add_principal(Context& context, const v1::AddPrincipalRequest& request, v1::AddPrincipalResponse& response);
 Plan list_principals(Context& context, const v1::ListRequest& request, v1::ListPrincipalsResponse& response);
 Plan get_caller(Context& context, const v1::GetCallerRequest& request, v1::Principal& response);
-Plan add_grant(Context& context, const v1::AddGrantRequest& request, v1::Grant& response);
+Plan identify_caller(Context& context, const v1::IdentifyCallerRequest& request, v1::Principal& response);
+
+Plan add_grant(Context& context, const v1::AddGrantRequest& request, v1::AccessChange& response);
+Plan remove_grants(Context& context, const v1::RemoveGrantsRequest& request, v1::AccessChange& response);
+Plan revoke_principal(Context& context, const v1::RevokePrincipalRequest& request, v1::AccessChange& response);
 
 Plan get_public_parameters(Context& context, const v1::GetPublicParametersRequest& request,
                            v1::PublicParameters& response);

@@ -17,11 +17,11 @@ Error unwritable(const std::string& cause) {
   return {Fault::kUnavailable, "the audit log cannot be written: " + cause};
 }
 
-std::optional<Error> try_change(Database& database, const std::function<void(Database&)>& change) {
+std::optional<Error> try_change(Database& database, Journal::Entry& entry) {
   std::optional<Error> refusal;
   database.run("SAVEPOINT entry");
   try {
-    change(database);
+    entry.change(database, entry.records);
   } catch (...) {
     refusal = current_error();
     if (refusal->fault() == Fault::kUnavailable) throw;
@@ -96,7 +96,7 @@ void Journal::write(std::vector<Entry>& group, std::vector<std::optional<Error>>
   AuditChain chain = store::audit_chain(database_);
   const uint64_t length_before = chain.length;
   for (size_t i = 0; i < group.size(); ++i) {
-    if (group[i].change) errors[i] = try_change(database_, group[i].change);
+    if (group[i].change) errors[i] = try_change(database_, group[i]);
     if (errors[i]) continue;
     for (v1::AuditRecord& record : group[i].records) store::append_audit_record(database_, chain, record);
   }

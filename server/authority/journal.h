@@ -15,14 +15,19 @@ namespace portcullis {
 // A record of the server's own doing.
 v1::AuditRecord server_record(const std::string& action, const std::string& detail);
 
+using Records = std::vector<v1::AuditRecord>;
+
+// Runs in the journal's transaction, where no other change can come between, and may add to its entry's records.
+using Change = std::function<void(Database& database, Records& records)>;
+
 // The one writer of the database. Whatever arrives while it waits for the disk goes into the next transaction
 // together, and a change is never committed without its audit records.
 class Journal {
  public:
   struct Entry {
-    std::vector<v1::AuditRecord> records;
+    Records records;
     // May be empty. If it throws, this entry alone is dropped.
-    std::function<void(Database&)> change;
+    Change change;
     // Called once, when the entry is durable or has failed.
     std::function<void(const std::optional<Error>&)> done;
   };

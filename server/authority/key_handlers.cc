@@ -22,11 +22,29 @@ Batch open_batch(Context& context, const std::string& authority, uint32_t number
   return {version, Rights(*version->parameters, caller, store::grants(context.database, caller, id.authority))};
 }
 
-Plan plan_batch(const Context& context, size_t items, auto& response, decltype(Plan::produce) produce) {
+Plan plan_batch(const Context& context, size_t items, auto& response, auto produce) {
   for (size_t i = 0; i < items; ++i) response.add_results();
   return {.records = std::vector(items, context.record),
           .produce = std::move(produce),
           .error_of = [&response](size_t i) { return response.mutable_results(static_cast<int>(i))->mutable_error(); }};
+}
+
+// Only a principal that has had keys makes an authority rotate when it loses access. So its first keys must not leave
+// if it has lost any since they were allowed.
+Change note_first_keys(const Context& context) {
+  const auto access = [principal = context.caller.name(), authority = context.record.authority()](Database& database) {
+    std::set<std::string> facts = {store::principal(database, principal)->SerializeAsString(),
+                                   std::to_string(store::standing(database, principal, authority).first_version)};
+    for (const v1::Grant& grant : store::grants(database, principal, authority)) facts.insert(grant.SerializeAsString());
+    return facts;
+  };
+  return [access, allowed_by = access(context.database)](Database& database, Records& records) {
+    if (std::ranges::all_of(records, &v1::AuditRecord::denied)) return;
+    if (!std::ranges::includes(access(database), allowed_by)) throw Error(Fault::kDenied, "the caller's access has just changed");
+    store::Standing standing = store::standing(database, records[0].principal(), records[0].authority());
+    standing.has_had_keys = true;
+    store::set_standing(database, records[0].principal(), records[0].authority(), standing);
+  };
 }
 
 }  // namespace
@@ -43,20 +61,30 @@ Plan issue_keys(Context& context, const v1::IssueKeysRequest& request, v1::Issue
   const size_t items = request.items_size();
   Batch batch = open_batch(context, request.authority(), request.version(), items);
   const Encryption& encryption = batch.version->parameters->encryption();
+  const store::Standing standing = store::standing(context.database, context.caller.name(), context.record.authority());
+  batch.rights.check_reaches(standing.first_version);
   EnvelopeSender envelope(request.reply_key());
   response.set_version(context.record.version());
   response.set_fingerprint(ByteView(batch.version->parameters->key().fingerprint()).string());
   response.set_reply_capsule(envelope.capsule().string());
 
-  auto produce = [&, batch = std::move(batch), envelope = std::move(envelope)](size_t i, v1::AuditRecord& record) {
+  const auto used = std::make_shared<std::atomic<size_t>>(0);
+  auto produce = [&, used, batch = std::move(batch), envelope = std::move(envelope)](size_t i, v1::AuditRecord& record) {
     const std::string label = batch.rights.key_label(request.items(static_cast<int>(i)));
     record.set_detail(label);
+    // The rest of the largest message is for the errors of the other items.
+    constexpr size_t kMostBatchBytes = 32'000'000;
+    if ((*used += label.size() + encryption.key_size(label)) > kMostBatchBytes) {
+      throw Error(Fault::kInvalid, "a batch is limited to 32 MB; ask for this key in another");
+    }
     const SecretBytes key = encryption.extract(batch.version->issuer, label);
     auto& result = *response.mutable_results(static_cast<int>(i));
     result.set_label(label);
     result.set_sealed_key(envelope.seal(i, sealed_key_context(response.fingerprint(), label), key));
   };
-  return plan_batch(context, items, response, std::move(produce));
+  Plan plan = plan_batch(context, items, response, std::move(produce));
+  if (!standing.has_had_keys) plan.change = note_first_keys(context);
+  return plan;
 }
 
 Plan sign(Context& context, const v1::SignRequest& request, v1::SignResponse& response) {

@@ -15,6 +15,7 @@ CREATE TABLE certificate_authority (
 CREATE TABLE principals (
   name TEXT PRIMARY KEY,
   role TEXT NOT NULL,
+  revoked INTEGER NOT NULL,
   created_at BIGINT NOT NULL
 );
 CREATE TABLE certificates (
@@ -50,7 +51,15 @@ CREATE TABLE grants (
   authority TEXT NOT NULL REFERENCES authorities,
   kind TEXT NOT NULL,
   value TEXT NOT NULL,
-  PRIMARY KEY (principal, authority, kind, value)
+  first_version BIGINT NOT NULL
+);
+CREATE INDEX grants_by_principal ON grants (principal, authority);
+CREATE TABLE standings (
+  principal TEXT NOT NULL REFERENCES principals,
+  authority TEXT NOT NULL REFERENCES authorities,
+  first_version BIGINT NOT NULL,
+  has_had_keys INTEGER NOT NULL,
+  PRIMARY KEY (principal, authority)
 );
 CREATE TABLE audit (
   sequence INTEGER PRIMARY KEY,

@@ -1,6 +1,7 @@
 #include "server/authority/server.h"
 
 #include "client/sdk/profile.h"
+#include "lattice/base/parallel.h"
 #include "server/authority/migrations.h"
 #include "server/authority/services.h"
 #include "server/common/log.h"
@@ -21,12 +22,7 @@ CertificateAuthority migrate_and_unseal(const ServerFolder& folder, const SealKe
 void point_admin_profile(const ServerFolder& folder, const Address& address) {
   if (!Profile::exists(folder.admin_profile())) return;
   Profile admin = Profile::load(folder.admin_profile());
-  if (std::exchange(admin.server, address).text() != address.text()) admin.save();
-}
-
-size_t processors() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  if (std::exchange(admin.servers, {address}) != std::vector{address}) admin.save();
 }
 
 }  // namespace

@@ -69,6 +69,12 @@ struct KeyRoutes final : v1::KeyService::CallbackService {
   ROUTE(GetStatus, GetStatusRequest, ServerStatus, kEnrolled, "status", get_status)
 };
 
+struct CallerRoutes final : v1::CallerService::CallbackService {
+  explicit CallerRoutes(const Wiring& wiring) : wiring(wiring) {}
+  Wiring wiring;
+  ROUTE(IdentifyCaller, IdentifyCallerRequest, Principal, kProxies, "caller.identify", identify_caller)
+};
+
 struct AdminRoutes final : v1::AdminService::CallbackService {
   explicit AdminRoutes(const Wiring& wiring) : wiring(wiring) {}
   Wiring wiring;
@@ -78,7 +84,9 @@ struct AdminRoutes final : v1::AdminService::CallbackService {
   ROUTE(ListAuthorities, ListRequest, ListAuthoritiesResponse, kAdmins, "authority.list", list_authorities)
   ROUTE(AddPrincipal, AddPrincipalRequest, AddPrincipalResponse, kAdmins, "principal.add", add_principal)
   ROUTE(ListPrincipals, ListRequest, ListPrincipalsResponse, kAdmins, "principal.list", list_principals)
-  ROUTE(AddGrant, AddGrantRequest, Grant, kAdmins, "grant.add", add_grant)
+  ROUTE(RevokePrincipal, RevokePrincipalRequest, AccessChange, kAdmins, "principal.revoke", revoke_principal)
+  ROUTE(AddGrant, AddGrantRequest, AccessChange, kAdmins, "grant.add", add_grant)
+  ROUTE(RemoveGrants, RemoveGrantsRequest, AccessChange, kAdmins, "grant.remove", remove_grants)
   ROUTE(ListAuditRecords, ListRequest, ListAuditRecordsResponse, kAdmins, "audit.list", list_audit_records)
 };
 
@@ -89,12 +97,14 @@ struct Services::Parts {
       : admission(settings.max_in_flight, metrics),
         enrolment({dispatcher, admission, metrics}),
         keys(enrolment.wiring),
+        callers(enrolment.wiring),
         admin(enrolment.wiring),
-        server(settings.listen, identity, admission, {&enrolment, &keys, &admin}) {}
+        server(settings.listen, identity, admission, {&enrolment, &keys, &callers, &admin}) {}
 
   Admission admission;
   EnrolmentRoutes enrolment;
   KeyRoutes keys;
+  CallerRoutes callers;
   AdminRoutes admin;
   RpcServer server;
 };

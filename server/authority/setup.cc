@@ -27,7 +27,7 @@ void fill(const ServerFolder& folder, const Settings& settings) {
   const CertificateAuthority ca(database, seal_key);
 
   const TlsKey key = generate_tls_key();
-  const CertificateAuthority::ClientCertificate certificate = ca.certify_client(*key);
+  const CertificateAuthority::ClientCertificate certificate = ca.certify_client(*key, v1::ROLE_ADMIN);
   store::add_principal(database, kFirstAdmin, v1::ROLE_ADMIN);
   store::add_certificate(database, certificate.id, kFirstAdmin, certificate.expires_at);
   AuditChain chain;
@@ -37,7 +37,7 @@ void fill(const ServerFolder& folder, const Settings& settings) {
   transaction.commit();
 
   const Address address = settings.advertised(settings.listen.port);
-  Profile{folder.admin_profile(), address, kFirstAdmin, ca.certificate_pem(), certificate.pem, to_pem(*key)}.save();
+  Profile{folder.admin_profile(), {address}, kFirstAdmin, ca.certificate_pem(), certificate.pem, to_pem(*key)}.save();
   // Last, since this file is what marks the folder as set up.
   write_file(folder.settings(), settings.to_toml(), Visibility::kShared);
 }

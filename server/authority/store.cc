@@ -29,6 +29,7 @@ v1::Principal to_principal(const Row& row) {
   principal.set_name(row.bytes(0));
   principal.set_role(parse_role(row.bytes(1)));
   principal.set_enrolled(row.number(2) != 0);
+  principal.set_revoked(row.number(3) != 0);
   return principal;
 }
 
@@ -39,6 +40,7 @@ v1::Grant to_grant(const Row& row) {
   grant.set_authority(row.bytes(0));
   grant.set_kind(kind);
   grant.set_value(row.bytes(2));
+  grant.set_first_version(row.number(3));
   return grant;
 }
 
@@ -75,18 +77,29 @@ StoredCa ca(Database& db) {
 }
 
 void add_principal(Database& db, const std::string& name, v1::Role role) {
-  db.run("INSERT INTO principals VALUES ($1, $2, $3)", {name, name_of(role), unix_now()});
+  db.run("INSERT INTO principals VALUES ($1, $2, 0, $3) ON CONFLICT (name) DO UPDATE SET role = $2, revoked = 0",
+         {name, name_of(role), unix_now()});
+}
+
+void revoke_principal(Database& db, const std::string& name) {
+  db.run("UPDATE principals SET revoked = 1 WHERE name = $1", {name});
+  db.run("UPDATE certificates SET expires_at = 0 WHERE principal = $1", {name});
+  db.run("UPDATE join_tokens SET state = 'revoked' WHERE principal = $1 AND state = 'open'", {name});
+}
+
+bool has_enrolled_admin(Database& db) {
+  return !db.run("SELECT 1 FROM principals JOIN certificates ON principal = name WHERE role = 'admin' AND expires_at > $1 LIMIT 1", {unix_now()}).empty();
 }
 
 std::optional<v1::Principal> principal(Database& db, const std::string& name) {
-  return first(db.run("SELECT name, role, (SELECT count(*) FROM certificates WHERE principal = name) "
+  return first(db.run("SELECT name, role, (SELECT count(*) FROM certificates WHERE principal = name), revoked "
                       "FROM principals WHERE name = $1",
                       {name}),
                to_principal);
 }
 
 std::vector<v1::Principal> principals_after(Database& db, const std::string& name, int64_t count) {
-  return all(db.run("SELECT name, role, (SELECT count(*) FROM certificates WHERE principal = name) "
+  return all(db.run("SELECT name, role, (SELECT count(*) FROM certificates WHERE principal = name), revoked "
                     "FROM principals WHERE name > $1 ORDER BY name LIMIT $2",
                     {name, count}),
              to_principal);
@@ -98,7 +111,7 @@ void add_certificate(Database& db, const std::string& id, const std::string& pri
 
 // TLS checks the expiry only when a connection opens.
 std::optional<v1::Principal> holder_of_certificate(Database& db, const std::string& id) {
-  return first(db.run("SELECT name, role, 1 FROM certificates JOIN principals ON principal = name "
+  return first(db.run("SELECT name, role, 1, 0 FROM certificates JOIN principals ON principal = name "
                       "WHERE id = $1 AND expires_at > $2",
                       {id, unix_now()}),
                to_principal);
@@ -119,19 +132,45 @@ void use_join_token(Database& db, const Digest& digest) {
 }
 
 void add_grant(Database& db, const std::string& principal, const v1::Grant& grant) {
-  db.run("INSERT INTO grants VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+  db.run("INSERT INTO grants VALUES ($1, $2, $3, $4, $5)",
+         {principal, grant.authority(), v1::Grant::Kind_Name(grant.kind()), grant.value(), grant.first_version()});
+}
+
+void remove_grant(Database& db, const std::string& principal, const v1::Grant& grant) {
+  db.run("DELETE FROM grants WHERE principal = $1 AND authority = $2 AND kind = $3 AND value = $4",
          {principal, grant.authority(), v1::Grant::Kind_Name(grant.kind()), grant.value()});
 }
 
 std::vector<v1::Grant> grants(Database& db, const std::string& principal) {
-  return all(db.run("SELECT authority, kind, value FROM grants WHERE principal = $1 ORDER BY 1, 2, 3", {principal}),
+  return all(db.run("SELECT authority, kind, value, first_version FROM grants WHERE principal = $1 ORDER BY 1, 2, 3", {principal}),
              to_grant);
 }
 
 std::vector<v1::Grant> grants(Database& db, const std::string& principal, const std::string& authority) {
-  return all(db.run("SELECT authority, kind, value FROM grants WHERE principal = $1 AND authority = $2",
+  return all(db.run("SELECT authority, kind, value, first_version FROM grants WHERE principal = $1 AND authority = $2",
                     {principal, authority}),
              to_grant);
+}
+
+std::vector<std::pair<std::string, v1::Grant>> grants_under(Database& db, const std::string& authority) {
+  return all(db.run("SELECT authority, kind, value, first_version, principal FROM grants WHERE authority = $1", {authority}),
+             [](const Row& row) { return std::pair(row.bytes(4), to_grant(row)); });
+}
+
+Standing standing(Database& db, const std::string& principal, const std::string& authority) {
+  const auto rows = db.run("SELECT first_version, has_had_keys FROM standings WHERE principal = $1 AND authority = $2", {principal, authority});
+  return rows.empty() ? Standing() : Standing{static_cast<uint32_t>(rows[0].number(0)), rows[0].number(1) != 0};
+}
+
+void set_standing(Database& db, const std::string& principal, const std::string& authority, Standing standing) {
+  db.run("INSERT INTO standings VALUES ($1, $2, $3, $4) "
+         "ON CONFLICT (principal, authority) DO UPDATE SET first_version = $3, has_had_keys = $4",
+         {principal, authority, standing.first_version, standing.has_had_keys ? 1 : 0});
+}
+
+std::vector<std::string> authorities_with_keys_of(Database& db, const std::string& principal) {
+  return all(db.run("SELECT authority FROM standings WHERE principal = $1 AND has_had_keys = 1 ORDER BY 1", {principal}),
+             [](const Row& row) { return row.bytes(0); });
 }
 
 void add_version(Database& db, const StoredVersion& version) {
@@ -177,6 +216,8 @@ StoredVersion version(Database& db, const VersionId& id) {
   version.parameters.set_public_key(row.bytes(2));
   return version;
 }
+
+StoredVersion newest_version(Database& db, const std::string& authority) { return version(db, find_version(db, authority, 0)); }
 
 v1::Authority authority(Database& db, const std::string& name) {
   v1::Authority authority;

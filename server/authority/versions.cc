@@ -34,9 +34,8 @@ LiveVersion::LiveVersion(const store::StoredVersion& stored, const SealKey& seal
       pool(master.trapdoor(), metrics, stored.parameters.authority()),
       issuer(master, [this] { return pool.take(); }) {}
 
-store::StoredVersion generate_version(const KeyContext& context, const SealKey& seal_key) {
-  const Scheme& scheme = find_scheme(context.scheme);
-  const Params& params = scheme.choose_set(scheme, context.schema);
+store::StoredVersion generate_version(KeyContext context, const SealKey& seal_key) {
+  const Params& params = choose_set(find_scheme(context.scheme), context.schema);
   const Secret seed = MasterKey::generate_seed(params);
   const PublicParameters parameters(context, params.name, MasterKey(params, seed).encoded_public_key());
   return {to_message(parameters), seal_key.seal(parameters.key().fingerprint(), seed)};

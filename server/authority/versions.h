@@ -21,7 +21,7 @@ struct LiveVersion {
 };
 
 // A new trapdoor, sealed and ready to store. The context's schema is the text that the admin gave.
-store::StoredVersion generate_version(const KeyContext& context, const SealKey& seal_key);
+store::StoredVersion generate_version(KeyContext context, const SealKey& seal_key);
 
 // The versions used most recently. Their trapdoors and pools share the memory that the process may lock.
 class LiveVersions {

@@ -1,0 +1,52 @@
+#include "client/sdk/policy_check.h"
+
+#include <absl/strings/str_join.h>
+
+#include "lattice/policy/canonical.h"
+#include "lattice/policy/parser.h"
+
+namespace portcullis {
+namespace {
+
+void add_costs(Facts& facts, const Schema& schema, const Policy& policy, const Scheme* only) {
+  if (only != nullptr && only->costs == nullptr) {
+    throw Error(Fault::kInvalid, "the scheme " + std::string(only->name) + " takes no policy");
+  }
+  bool served = false;
+  std::set<std::string> refusals;
+  for (const Scheme* scheme : schemes()) {
+    if (scheme->costs == nullptr || (only != nullptr && scheme != only)) continue;
+    const std::string name(scheme->name);
+    try {
+      const Costs costs = scheme->costs(schema, policy);
+      add(facts, name, "a file has " + costs.capsule_parts + "; a key has " + costs.key_parts);
+      add(facts, name + "_capsule_bytes", costs.capsule_bytes);
+      add(facts, name + "_key_bytes", costs.key_bytes);
+      served = true;
+    } catch (const Error& error) {
+      add(facts, name, std::string("not possible: ") + error.what());
+      refusals.insert(error.what());
+    }
+  }
+  if (served) return;
+  const std::string impossible = unsatisfiable().what();
+  throw Error(Fault::kInvalid, refusals.contains(impossible) ? impossible : absl::StrJoin(refusals, "; "));
+}
+
+}  // namespace
+
+PolicyReport check_policy(const Schema& schema, std::string_view policy, const std::optional<std::string>& attributes, const Scheme* only) {
+  const Policy parsed = parse_policy(schema, policy, Origin::kTyped);
+  PolicyReport report;
+  add(report.facts, "policy", canonical_text(schema, parsed));
+  add_costs(report.facts, schema, parsed, only);
+  if (attributes) {
+    const Attributes values = parse_attributes(schema, *attributes, Origin::kTyped);
+    report.refuses_attributes = !satisfies(values, parsed);
+    add(report.facts, "attributes", canonical_text(schema, values));
+    add(report.facts, "satisfied", report.refuses_attributes ? "no" : "yes");
+  }
+  return report;
+}
+
+}  // namespace portcullis

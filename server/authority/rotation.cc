@@ -1,0 +1,24 @@
+#include "server/authority/rotation.h"
+
+#include "server/authority/versions.h"
+
+namespace portcullis {
+
+void describe_new_version(v1::AuditRecord& record, const v1::PublicParameters& parameters) {
+  record.set_authority(parameters.authority());
+  record.set_version(parameters.version());
+  record.set_detail(parameters.parameter_set() + " " + hex(parameters.fingerprint()));
+}
+
+uint32_t Rotator::rotate(const std::string& authority, const std::optional<std::string>& schema) const {
+  const v1::PublicParameters old = store::newest_version(database, authority).parameters;
+  const store::StoredVersion version = generate_version({old.scheme(), authority, old.version() + 1, schema.value_or(old.schema())}, seal_key);
+  store::add_version(database, version);
+  v1::AuditRecord record = records.front();
+  record.set_action("authority.rotate");
+  describe_new_version(record, version.parameters);
+  records.push_back(std::move(record));
+  return version.parameters.version();
+}
+
+}  // namespace portcullis

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "server/authority/journal.h"
+#include "server/authority/seal_key.h"
+
+namespace portcullis {
+
+// Adds versions inside a Change. Each gets an audit record in the name of the entry's first.
+struct Rotator {
+  Database& database;
+  Records& records;
+  const SealKey& seal_key;
+
+  // Returns the new version's number. Without a schema, the newest version's stays.
+  uint32_t rotate(const std::string& authority, const std::optional<std::string>& schema = std::nullopt) const;
+};
+
+// What the audit log says of a new version.
+void describe_new_version(v1::AuditRecord& record, const v1::PublicParameters& parameters);
+
+}  // namespace portcullis
