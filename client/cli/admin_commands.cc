@@ -106,7 +106,8 @@ void list_users(const Arguments& arguments) {
       grants += (grants.empty() ? "" : "; ") + grant.authority() + ": " + describe_grant(grant);
     }
     const char* state = principal.enrolled() ? "enrolled" : "invited";
-    listing.add(principal, {principal.name(), name_of(principal.role()), principal.revoked() ? "revoked" : state, grants});
+    listing.add(principal,
+                {principal.name(), name_of(principal.role()), principal.revoked() ? "revoked" : state, grants});
   });
   listing.finish();
 }

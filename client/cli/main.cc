@@ -60,11 +60,16 @@ class Grammar {
   }
 
   // Protobuf would drop a request whose text is not UTF-8, without saying why.
-  static CLI::Option* text(CLI::App& app, const char* name, std::optional<std::string>& value, const char* description) {
-    return app.add_option(name, value, description)->each([name](const std::string& typed) { decode_utf8(typed, name); });
+  static CLI::Option* text(CLI::App& app, const char* name, std::optional<std::string>& value,
+                           const char* description) {
+    return app.add_option(name, value, description)->each([name](const std::string& typed) {
+      decode_utf8(typed, name);
+    });
   }
 
-  CLI::Option* policy(CLI::App& app, const char* description) { return text(app, "--policy", a_.policy, description)->type_name("P"); }
+  CLI::Option* policy(CLI::App& app, const char* description) {
+    return text(app, "--policy", a_.policy, description)->type_name("P");
+  }
 
   CLI::Option* attributes(CLI::App& app, const char* description) {
     return text(app, "--attrs", a_.attributes, description)->type_name("A");
@@ -148,7 +153,8 @@ class Grammar {
     schema(create, "For cp-abe and kp-abe: the attributes, in TOML");
     listing(app, "list", "List the authorities", commands::list_authorities);
     named(listing(app, "show", "Show an authority's versions", commands::show_authority));
-    CLI::App& rotate = named(command(app, "rotate", "Add a version, which encryption and signing then use", commands::rotate_authority));
+    CLI::App& rotate = named(
+        command(app, "rotate", "Add a version, which encryption and signing then use", commands::rotate_authority));
     schema(rotate, "New attributes, in TOML (default: the same)");
   }
 
@@ -158,7 +164,8 @@ class Grammar {
     add.add_option("PRINCIPAL", a_.principal, "Its name, such as an e-mail address")->required();
     add.add_option("--role", a_.role, "user (the default), admin or proxy")->type_name("ROLE");
     add.add_flag("--same-person", a_.same_person, "Enrol another machine, or bring a revoked principal back");
-    add.add_flag("--new-person", a_.new_person, "Give a revoked name to someone who gets no earlier version")->excludes("--same-person");
+    add.add_flag("--new-person", a_.new_person, "Give a revoked name to someone who gets no earlier version")
+        ->excludes("--same-person");
     listing(user, "list", "List the principals and their grants", commands::list_users);
     command(user, "revoke", "End a principal's access, and rotate what it had keys for", commands::revoke_user)
         .add_option("PRINCIPAL", a_.principal, "Its name")
@@ -177,7 +184,8 @@ class Grammar {
     attributes(kind, "For cp-abe: the holder's attributes, in place of any old ones");
     policy(kind, "For kp-abe: the holder's policy, in place of any old one");
     grant.add_flag("--from-now", a_.from_now, "Rotate, and give no key for an earlier version");
-    kinds(command(admin, "ungrant", "Remove grants, and rotate if they gave keys", commands::ungrant), "What to remove (default: all)");
+    kinds(command(admin, "ungrant", "Remove grants, and rotate if they gave keys", commands::ungrant),
+          "What to remove (default: all)");
   }
 
   void add_audit_commands(CLI::App& app) {

@@ -150,7 +150,8 @@ void inspect(const Arguments& arguments) {
 
 void check_policy(const Arguments& arguments) {
   const Scheme* only = arguments.scheme.empty() ? nullptr : &find_scheme(fold_case(arguments.scheme));
-  const PolicyReport report = portcullis::check_policy(Schema(read_file(*arguments.schema_file)), *arguments.policy, arguments.attributes, only);
+  const PolicyReport report = portcullis::check_policy(Schema(read_file(*arguments.schema_file)), *arguments.policy,
+                                                       arguments.attributes, only);
   print_facts(report.facts, arguments.json);
   if (report.refuses_attributes) throw Error(Fault::kDenied, "the attributes do not satisfy the policy");
 }

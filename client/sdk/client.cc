@@ -36,7 +36,8 @@ SecretBytes unseal(Aead& envelope, uint64_t position, ByteView associated, ByteV
 
 }  // namespace
 
-Client::Client(const Profile& profile) : connection_(std::make_shared<Connection>(profile, Peer::kAuthority, profile.servers)) {}
+Client::Client(const Profile& profile)
+    : connection_(std::make_shared<Connection>(profile, Peer::kAuthority, profile.servers)) {}
 
 SharedParameters Client::public_parameters(const std::string& authority, uint32_t version) const {
   v1::GetPublicParametersRequest request;
@@ -147,7 +148,9 @@ void Client::list_authorities(const Visitor<v1::Authority>& visit) const {
   list(*connection_, &Admin::ListAuthorities, visit);
 }
 
-void Client::list_principals(const Visitor<v1::Principal>& visit) const { list(*connection_, &Admin::ListPrincipals, visit); }
+void Client::list_principals(const Visitor<v1::Principal>& visit) const {
+  list(*connection_, &Admin::ListPrincipals, visit);
+}
 
 void Client::list_audit_records(const Visitor<v1::AuditRecord>& visit, uint64_t after_sequence) const {
   list(*connection_, &Admin::ListAuditRecords, visit, std::to_string(after_sequence));

@@ -2,11 +2,13 @@
 
 namespace portcullis {
 
-Connection::Connection(const Profile& profile, Peer peer, std::vector<Address> addresses) : peer_(peer), addresses_(std::move(addresses)) {
+Connection::Connection(const Profile& profile, Peer peer, std::vector<Address> addresses)
+    : peer_(peer), addresses_(std::move(addresses)) {
   for (const Address& address : addresses_) channels_.push_back(open_channel(profile, peer, address));
 }
 
-void Connection::attempt(std::chrono::seconds deadline, const std::function<grpc::Status(const Channel&, grpc::ClientContext&)>& run) const {
+void Connection::attempt(std::chrono::seconds deadline,
+                         const std::function<grpc::Status(const Channel&, grpc::ClientContext&)>& run) const {
   std::string causes;
   const size_t first = preferred_;
   for (size_t tried = 0; tried < channels_.size(); ++tried) {

@@ -19,7 +19,8 @@ class Connection {
 
   // Runs a whole call, with the server that last answered and then, while they are unavailable, with each other one.
   // Throws Error if its status is not OK. A deadline of zero is none.
-  void attempt(std::chrono::seconds deadline, const std::function<grpc::Status(const Channel&, grpc::ClientContext&)>& run) const;
+  void attempt(std::chrono::seconds deadline,
+               const std::function<grpc::Status(const Channel&, grpc::ClientContext&)>& run) const;
 
   template <class Stub, class Request, class Response>
   Response call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&, Response*), const Request& request,

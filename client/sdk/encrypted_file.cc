@@ -145,8 +145,9 @@ Bytes read_capsules(const v1::EncryptedHeader& header, Source& in, const Capsule
 
 const Capsule* find_capsule(const v1::EncryptedHeader& header, const Encryption& encryption,
                             std::string_view key_label) {
-  const auto found = std::find_if(header.capsules().begin(), header.capsules().end(),
-                                  [&](const Capsule& entry) { return blame_file(kBadLabel, [&] { return encryption.opens(key_label, entry.label()); }); });
+  const auto found = std::find_if(header.capsules().begin(), header.capsules().end(), [&](const Capsule& entry) {
+    return blame_file(kBadLabel, [&] { return encryption.opens(key_label, entry.label()); });
+  });
   return found != header.capsules().end() ? &*found : nullptr;
 }
 

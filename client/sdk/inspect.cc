@@ -38,7 +38,8 @@ Facts describe(const v1::PublicFile& file) {
   const bool encrypts = load_parameters(file.parameters())->scheme().access != Access::kSigning;
   Facts facts = start_from_parameters("public", file.parameters());
   if (encrypts) add(facts, "encrypt_until", format_time(file.encrypt_until()));
-  if (!file.parameters().schema().empty()) add_list(facts, "schema", absl::StrSplit(file.parameters().schema(), '\n', absl::SkipEmpty()));
+  if (!file.parameters().schema().empty())
+    add_list(facts, "schema", absl::StrSplit(file.parameters().schema(), '\n', absl::SkipEmpty()));
   add(facts, "public_key_bytes", file.parameters().public_key().size());
   return facts;
 }
@@ -76,7 +77,8 @@ Facts describe_encrypted(const Frame& frame, Source& in, std::optional<uint64_t>
     labels.push_back(capsule.label());
     capsule_bytes += capsule.size();
   }
-  const bool has_attributes = blame_file("the file is damaged", [&] { return find_scheme(header.scheme()).access == Access::kPolicy; });
+  const bool has_attributes =
+      blame_file("the file is damaged", [&] { return find_scheme(header.scheme()).access == Access::kPolicy; });
   has_attributes ? add(facts, "attributes", labels.front()) : add_list(facts, "recipients", labels);
   add(facts, "header_bytes", frame.size());
   add(facts, "capsule_bytes", capsule_bytes);

@@ -27,7 +27,9 @@ std::optional<Key> read_cached(const fs::path& path) {
 
 const Client& Keyring::client() { return client_ ? *client_ : client_.emplace(profile_); }
 
-fs::path Keyring::folder_of(const char* kind, ByteView fingerprint) const { return profile_.folder / kind / hex(fingerprint); }
+fs::path Keyring::folder_of(const char* kind, ByteView fingerprint) const {
+  return profile_.folder / kind / hex(fingerprint);
+}
 
 Key Keyring::fetch(const std::string& authority, uint32_t version, const v1::IssueKeysRequest::Item& item) {
   return fetch(client().public_parameters(authority, version), item);
@@ -98,7 +100,8 @@ Key Keyring::find(const v1::EncryptedHeader& header) {
                 "this server has no key for the file: " +
                     describe_mismatch(header.authority(), header.version(), parameters->key(), "the server's"));
   }
-  return fetch(parameters, parameters->scheme().access == Access::kIdentity ? item_for(header) : v1::IssueKeysRequest::Item());
+  return fetch(parameters,
+               parameters->scheme().access == Access::kIdentity ? item_for(header) : v1::IssueKeysRequest::Item());
 }
 
 }  // namespace portcullis

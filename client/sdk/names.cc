@@ -25,7 +25,8 @@ v1::Role parse_role(const std::string& name) {
 }
 
 std::string describe_grant(const v1::Grant& grant) {
-  return without_prefix(v1::Grant::Kind_Name(grant.kind())) + (grant.value().empty() ? "" : " " + grant.value()) + (grant.first_version() != 0 ? " (from version " + std::to_string(grant.first_version()) + ")" : "");
+  return without_prefix(v1::Grant::Kind_Name(grant.kind())) + (grant.value().empty() ? "" : " " + grant.value()) +
+         (grant.first_version() != 0 ? " (from version " + std::to_string(grant.first_version()) + ")" : "");
 }
 
 }  // namespace portcullis

@@ -35,7 +35,8 @@ void add_costs(Facts& facts, const Schema& schema, const Policy& policy, const S
 
 }  // namespace
 
-PolicyReport check_policy(const Schema& schema, std::string_view policy, const std::optional<std::string>& attributes, const Scheme* only) {
+PolicyReport check_policy(const Schema& schema, std::string_view policy, const std::optional<std::string>& attributes,
+                          const Scheme* only) {
   const Policy parsed = parse_policy(schema, policy, Origin::kTyped);
   PolicyReport report;
   add(report.facts, "policy", canonical_text(schema, parsed));

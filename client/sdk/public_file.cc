@@ -35,7 +35,8 @@ std::string describe_version(const std::string& authority, uint32_t version) {
 
 Error wrong_option(const PublicParameters& parameters, const std::string& remedy) {
   const KeyContext& context = parameters.key().context();
-  return {Fault::kInvalid, "authority " + in_quotes(context.authority) + " uses the scheme " + context.scheme + ", so " + remedy};
+  return {Fault::kInvalid,
+          "authority " + in_quotes(context.authority) + " uses the scheme " + context.scheme + ", so " + remedy};
 }
 
 std::string describe_mismatch(const std::string& authority, uint32_t version, const PublicKey& key,

@@ -16,7 +16,8 @@ Secret::Secret(ByteView bytes) : Secret() {
 
 void prefer_huge_pages(void* memory, size_t bytes) {
   constexpr size_t kHugePage = size_t{2} << 20;
-  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) madvise(memory, bytes & ~(kHugePage - 1), MADV_HUGEPAGE);
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr)
+    madvise(memory, bytes & ~(kHugePage - 1), MADV_HUGEPAGE);
 }
 
 Bytes large_bytes(size_t size) {

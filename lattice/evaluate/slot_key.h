@@ -13,7 +13,8 @@ extern const std::array<Params, 2> kKeyPolicySets;
 // is about as fast as reading them from memory.
 class SlotKey {
  public:
-  SlotKey(const Params& params, const Secret& seed) : params_(params), ring_(Ring::get(params.n, params.q)), seed_(seed) {}
+  SlotKey(const Params& params, const Secret& seed)
+      : params_(params), ring_(Ring::get(params.n, params.q)), seed_(seed) {}
 
   const Params& params() const { return params_; }
   const Ring& ring() const { return ring_; }

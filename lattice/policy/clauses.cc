@@ -18,7 +18,8 @@ using Clauses = std::vector<Clause>;
 // Calls `visit` for each attribute that either clause mentions, with null for one that does not, until it says false.
 bool for_each_pair(const Clause& a, const Clause& b, const auto& visit) {
   for (size_t i = 0, j = 0; i < a.size() || j < b.size();) {
-    const size_t attribute = std::min(i < a.size() ? a[i].attribute : SIZE_MAX, j < b.size() ? b[j].attribute : SIZE_MAX);
+    const size_t attribute =
+        std::min(i < a.size() ? a[i].attribute : SIZE_MAX, j < b.size() ? b[j].attribute : SIZE_MAX);
     const Test* in_a = i < a.size() && a[i].attribute == attribute ? &a[i++] : nullptr;
     const Test* in_b = j < b.size() && b[j].attribute == attribute ? &b[j++] : nullptr;
     if (!visit(in_a, in_b)) return false;
@@ -68,7 +69,9 @@ class Expansion {
     bool a_implies_b = true;
     bool b_implies_a = true;
     size_t differences = 0;
-    const auto implies = [](const Test* x, const Test* y) { return y == nullptr || (x != nullptr && y->codes.includes(x->codes)); };
+    const auto implies = [](const Test* x, const Test* y) {
+      return y == nullptr || (x != nullptr && y->codes.includes(x->codes));
+    };
     const bool possible = for_each_pair(a, b, [&](const Test* x, const Test* y) {
       spend(cost(x) + cost(y));
       const bool forward = implies(x, y);

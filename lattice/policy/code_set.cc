@@ -62,7 +62,8 @@ CodeSet CodeSet::operator|(const CodeSet& other) const {
 CodeSet CodeSet::operator&(const CodeSet& other) const {
   std::vector<Range> shared;
   for (auto a = ranges_.begin(), b = other.ranges_.begin(); a != ranges_.end() && b != other.ranges_.end();) {
-    if (a->low <= b->high && b->low <= a->high) shared.push_back({std::max(a->low, b->low), std::min(a->high, b->high)});
+    if (a->low <= b->high && b->low <= a->high)
+      shared.push_back({std::max(a->low, b->low), std::min(a->high, b->high)});
     ++(a->high < b->high ? a : b);
   }
   return CodeSet(std::move(shared));

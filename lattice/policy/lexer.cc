@@ -12,8 +12,22 @@ namespace {
 
 // Longest first, each with what it stands for.
 constexpr std::array<std::pair<std::u32string_view, std::string_view>, 16> kSymbols = {{
-    {U"&&", "and"}, {U"||", "or"}, {U"==", "="}, {U"!=", "!="}, {U"<=", "<="}, {U">=", ">="}, {U"!", "not"},
-    {U"=", "="}, {U"<", "<"}, {U">", ">"}, {U"(", "("}, {U")", ")"}, {U"[", "["}, {U"]", "]"}, {U",", ","}, {U";", ";"},
+    {U"&&", "and"},
+    {U"||", "or"},
+    {U"==", "="},
+    {U"!=", "!="},
+    {U"<=", "<="},
+    {U">=", ">="},
+    {U"!", "not"},
+    {U"=", "="},
+    {U"<", "<"},
+    {U">", ">"},
+    {U"(", "("},
+    {U")", ")"},
+    {U"[", "["},
+    {U"]", "]"},
+    {U",", ","},
+    {U";", ";"},
 }};
 
 bool is_in_word(char32_t character) {
@@ -89,7 +103,8 @@ void Lexer::read_quoted(Token& token) {
 
 void Lexer::read_symbol(Token& token) {
   const std::u32string_view rest = std::u32string_view(text_).substr(at_);
-  const auto* found = std::ranges::find_if(kSymbols, [&](const auto& symbol) { return rest.starts_with(symbol.first); });
+  const auto* found =
+      std::ranges::find_if(kSymbols, [&](const auto& symbol) { return rest.starts_with(symbol.first); });
   if (found == kSymbols.end()) fail(token, "unexpected character " + in_quotes(encode_nfc(rest.substr(0, 1))));
   at_ += found->first.size();
   token.kind = kSymbol;

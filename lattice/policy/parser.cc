@@ -18,7 +18,8 @@ constexpr size_t kLongestString = 1024;
 using Token = Lexer::Token;
 
 std::string_view within_limit(std::string_view text, const std::string& what, Origin origin) {
-  if (origin == Origin::kTyped && text.size() > kLongestPolicy) throw Error(Fault::kInvalid, what + " is limited to 64 KiB");
+  if (origin == Origin::kTyped && text.size() > kLongestPolicy)
+    throw Error(Fault::kInvalid, what + " is limited to 64 KiB");
   if (text.size() > kLongestLabel) throw Error(Fault::kInvalid, what + " is limited to 512 KiB in canonical form");
   return text;
 }
@@ -49,7 +50,8 @@ class Parser {
       const std::optional<Token> text = lexer_.accept("=") ? std::optional(take_value()) : std::nullopt;
       if (!index) continue;
       const Value value = text ? exact_value(schema_[*index], *text) : yes(name, schema_[*index]);
-      if (given[*index] && attributes[*index] != value) lexer_.fail(name, in_quotes(name.text) + " can have only one value");
+      if (given[*index] && attributes[*index] != value)
+        lexer_.fail(name, in_quotes(name.text) + " can have only one value");
       given[*index] = true;
       attributes[*index] = value;
     }
@@ -101,7 +103,8 @@ class Parser {
     lexer_.expect(")");
     size_t needed = 0;
     const std::string_view digits = count.text;
-    if (std::from_chars(digits.begin(), digits.end(), needed).ptr != digits.end() || needed == 0 || needed > parts.size()) {
+    if (std::from_chars(digits.begin(), digits.end(), needed).ptr != digits.end() || needed == 0 ||
+        needed > parts.size()) {
       lexer_.fail(count, "the count before `of` must be from 1 to " + std::to_string(parts.size()));
     }
     return threshold(needed, std::move(parts), negated);
@@ -122,7 +125,8 @@ class Parser {
     } else if (relation.folded.starts_with('<') || relation.folded.starts_with('>')) {
       test.codes = compared(attribute, relation, values[0]);
     } else if (attribute.kind == Attribute::kString) {
-      if (negated) lexer_.fail(name, "the string " + in_quotes(name.text) + " can be tested with = and in, but not negated");
+      if (negated)
+        lexer_.fail(name, "the string " + in_quotes(name.text) + " can be tested with = and in, but not negated");
       for (const Token& value : values) test.texts.insert(exact_value(attribute, value).text);
     } else {
       test.codes = listed(attribute, values);
@@ -168,7 +172,8 @@ class Parser {
   }
 
   Token take_name() {
-    if (lexer_.peek().kind != Lexer::kWord || is_keyword(lexer_.peek().folded)) lexer_.fail_expecting("an attribute's name");
+    if (lexer_.peek().kind != Lexer::kWord || is_keyword(lexer_.peek().folded))
+      lexer_.fail_expecting("an attribute's name");
     return lexer_.take();
   }
 
@@ -184,11 +189,13 @@ class Parser {
     if (index || !typed_) return index;
     std::vector<std::string> names;
     for (const Attribute& attribute : schema_) names.push_back(attribute.name);
-    lexer_.fail(name, "unknown attribute " + in_quotes(name.text) + "; did you mean " + in_quotes(nearest(name.text, names)) + "?");
+    lexer_.fail(name, "unknown attribute " + in_quotes(name.text) + "; did you mean " +
+                          in_quotes(nearest(name.text, names)) + "?");
   }
 
   Value yes(const Token& name, const Attribute& attribute) const {
-    if (attribute.kind != Attribute::kBool) lexer_.fail(name, in_quotes(name.text) + " is not yes/no, so it needs a value");
+    if (attribute.kind != Attribute::kBool)
+      lexer_.fail(name, in_quotes(name.text) + " is not yes/no, so it needs a value");
     return {1};
   }
 
@@ -208,10 +215,11 @@ class Parser {
     const Code code = read(attribute, value);
     if (code >= attribute.testable().low && code <= attribute.last_code) return {code};
     if (!typed_) return {};
-    lexer_.fail(value, "unknown value " + in_quotes(value.text) + " of " + in_quotes(attribute.name) +
-                           (attribute.is_ordered()
-                                ? ", which is from " + attribute.spell(1) + " to " + attribute.spell(attribute.last_code)
-                                : "; did you mean " + in_quotes(nearest(value.text, attribute.values)) + "?"));
+    lexer_.fail(value,
+                "unknown value " + in_quotes(value.text) + " of " + in_quotes(attribute.name) +
+                    (attribute.is_ordered()
+                         ? ", which is from " + attribute.spell(1) + " to " + attribute.spell(attribute.last_code)
+                         : "; did you mean " + in_quotes(nearest(value.text, attribute.values)) + "?"));
   }
 
   const Schema& schema_;

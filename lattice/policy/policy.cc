@@ -12,7 +12,8 @@ size_t first_attribute(const Policy& policy) {
 std::weak_ordering compare(const Policy& a, const Policy& b) {
   if (const auto order = first_attribute(a) <=> first_attribute(b); std::is_neq(order)) return order;
   if (const auto order = std::tie(a.needed, a.test) <=> std::tie(b.needed, b.test); std::is_neq(order)) return order;
-  return std::lexicographical_compare_three_way(a.parts.begin(), a.parts.end(), b.parts.begin(), b.parts.end(), compare);
+  return std::lexicographical_compare_three_way(a.parts.begin(), a.parts.end(), b.parts.begin(), b.parts.end(),
+                                                compare);
 }
 
 void sort_parts(std::vector<Policy>& parts) {
@@ -66,7 +67,8 @@ void collect_tests(const Policy& policy, std::map<size_t, std::vector<const Test
 bool implies(const Policy& a, const Policy& b, ptrdiff_t& steps) {
   if (--steps < 0) return false;
   if (a.test && b.test) {
-    return a.test->attribute == b.test->attribute && b.test->codes.includes(a.test->codes) && std::ranges::includes(b.test->texts, a.test->texts);
+    return a.test->attribute == b.test->attribute && b.test->codes.includes(a.test->codes) &&
+           std::ranges::includes(b.test->texts, a.test->texts);
   }
   const auto implies_b = [&](const Policy& part) { return implies(part, b, steps); };
   const auto follows_from_a = [&](const Policy& part) { return implies(a, part, steps); };
@@ -136,7 +138,8 @@ bool may_be_satisfied(const Schema& schema, const Policy& policy, ptrdiff_t& ste
   std::map<size_t, std::vector<const Test*>> by_attribute;
   ptrdiff_t size = 0;
   collect_tests(policy, by_attribute, size);
-  const auto& most_tested = *std::ranges::max_element(by_attribute, {}, [](const auto& entry) { return entry.second.size(); });
+  const auto& most_tested =
+      *std::ranges::max_element(by_attribute, {}, [](const auto& entry) { return entry.second.size(); });
   // Tests of different attributes can all pass at once.
   if (most_tested.second.size() == 1) return true;
   return std::ranges::any_of(telling_values(most_tested.second), [&](const Value& value) {

@@ -9,7 +9,8 @@ namespace {
 
 size_t depth_of(const Diagram& diagram) {
   std::vector<size_t> depths(Diagram::kFirstNode);
-  for (const Diagram::Node& node : diagram.nodes) depths.push_back(1 + std::max(depths[node.if_clear], depths[node.if_set]));
+  for (const Diagram::Node& node : diagram.nodes)
+    depths.push_back(1 + std::max(depths[node.if_clear], depths[node.if_set]));
   return depths.back();
 }
 

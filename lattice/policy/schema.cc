@@ -28,7 +28,9 @@ std::optional<int64_t> to_number(std::string_view text) {
 
 std::optional<int64_t> to_days(std::string_view text) {
   if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
-  const auto field = [&](size_t at, size_t length) { return static_cast<int>(to_number(text.substr(at, length)).value_or(-1)); };
+  const auto field = [&](size_t at, size_t length) {
+    return static_cast<int>(to_number(text.substr(at, length)).value_or(-1));
+  };
   const std::chrono::year_month_day date = std::chrono::year(field(0, 4)) / field(5, 2) / field(8, 2);
   if (!date.ok() || field(0, 4) < 0) return std::nullopt;
   return std::chrono::sys_days(date).time_since_epoch().count();
@@ -60,7 +62,8 @@ void read_list(Attribute& attribute, const toml::array& list) {
   for (const toml::node& node : list) {
     const std::string& value = attribute.values.emplace_back(text_of(node));
     if (value.size() > kLongestValue) refuse("a listed value is limited to 256 bytes");
-    if (std::ranges::any_of(decode_utf8(value, "a value"), is_control)) refuse("a value cannot hold a control character");
+    if (std::ranges::any_of(decode_utf8(value, "a value"), is_control))
+      refuse("a value cannot hold a control character");
     if (!attribute.code_of_folded.emplace(fold_case(value), std::ssize(attribute.values)).second) {
       refuse(in_quotes(value) + " is listed twice; case is ignored");
     }
@@ -122,7 +125,8 @@ Code Attribute::read(const std::string& text) const {
   if (is_ordered()) {
     const std::optional<int64_t> number = kind == kDate ? to_days(text) : to_number(text);
     if (number) return std::clamp(*number, min - 1, min + last_code) - min + 1;
-    refuse(in_quotes(name) + " takes " + (kind == kDate ? "a date such as 2027-01-31" : "a whole number") + ", not " + in_quotes(text));
+    refuse(in_quotes(name) + " takes " + (kind == kDate ? "a date such as 2027-01-31" : "a whole number") + ", not " +
+           in_quotes(text));
   }
   const std::string folded = fold_case(text);
   if (kind == kList) return code_of_folded.contains(folded) ? code_of_folded.at(folded) : 0;
@@ -135,7 +139,8 @@ std::string Attribute::spell(Code code) const {
   if (kind == kList) return quote_if_needed(values.at(code - 1));
   if (kind == kNumber) return std::to_string(min + code - 1);
   const std::chrono::year_month_day date = std::chrono::sys_days(std::chrono::days(min + code - 1));
-  return printed(toml::date(static_cast<int>(date.year()), static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day())));
+  return printed(toml::date(static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
+                            static_cast<unsigned>(date.day())));
 }
 
 Schema::Schema(std::string_view toml) {
@@ -164,7 +169,8 @@ std::string Schema::text() const {
     if (attribute.is_ordered()) {
       text += "{ min = " + attribute.spell(1) + ", max = " + attribute.spell(attribute.last_code) + " }";
     } else if (attribute.kind == Attribute::kList) {
-      for (const std::string& value : attribute.values) text += (&value == attribute.values.data() ? "[" : ", ") + quote(value);
+      for (const std::string& value : attribute.values)
+        text += (&value == attribute.values.data() ? "[" : ", ") + quote(value);
       text += ']';
     } else {
       text += quote(attribute.kind == Attribute::kBool ? "bool" : "string");

@@ -27,7 +27,8 @@ std::string compose(ByteView utf8, int more_options) {
   utf8proc_uint8_t* composed = nullptr;
   const utf8proc_ssize_t length = utf8proc_map(utf8.data(), std::ssize(utf8), &composed,
                                                utf8proc_option_t(UTF8PROC_STABLE | UTF8PROC_COMPOSE | more_options));
-  if (length < 0) throw Error(length == UTF8PROC_ERROR_NOMEM ? Fault::kSystem : Fault::kInvalid, utf8proc_errmsg(length));
+  if (length < 0)
+    throw Error(length == UTF8PROC_ERROR_NOMEM ? Fault::kSystem : Fault::kInvalid, utf8proc_errmsg(length));
   const Owned<utf8proc_uint8_t, std::free> owner(composed);
   return ByteView(composed, length).string();
 }
@@ -115,7 +116,8 @@ std::string in_quotes(std::string_view text) {
 std::string_view nearest(std::string_view typed, const std::vector<std::string>& choices) {
   constexpr size_t kLongestCompared = 64;
   const std::string wanted = fold_case(typed).substr(0, kLongestCompared);
-  return *std::ranges::min_element(choices, {}, [&](const std::string& choice) { return edit_distance(wanted, fold_case(choice)); });
+  return *std::ranges::min_element(choices, {},
+                                   [&](const std::string& choice) { return edit_distance(wanted, fold_case(choice)); });
 }
 
 }  // namespace portcullis

@@ -187,7 +187,8 @@ DoubleWord squared_norm(Word modulus, const Word* x, size_t length) {
   return total;
 }
 
-void decompose(Word modulus, Word* digits, const Word* x, size_t length, size_t count, int base_bits, int skipped_bits) {
+void decompose(Word modulus, Word* digits, const Word* x, size_t length, size_t count, int base_bits,
+               int skipped_bits) {
   const Words q = broadcast(modulus);
   for (size_t i = 0; i < length; i += kLanes) {
     Words rest = rounded_quotient(centre(load<Words>(x + i), q), skipped_bits);
@@ -231,8 +232,8 @@ void unpack(Word* values, const uint8_t* in, size_t count, FieldFormat format) {
   }
 }
 
-constexpr RingKernels kKernels = {ntt<true>,   ntt<false>,   dot,  add,    subtract,  add_scaled,
-                                  add_centred, squared_norm, decompose, pack, unpack, fft<true>, fft<false>};
+constexpr RingKernels kKernels = {ntt<true>,    ntt<false>, dot,  add,    subtract,  add_scaled, add_centred,
+                                  squared_norm, decompose,  pack, unpack, fft<true>, fft<false>};
 
 }  // namespace
 }  // namespace portcullis::PORTCULLIS_LANES

@@ -34,13 +34,16 @@ const Params& choose_cp_set(const Schema& schema) {
     }
     blocks += attribute.last_code + 1;
     if (blocks > kMostBlocks) {
-      throw Error(Fault::kInvalid, "a cp-abe schema is limited to 4,096 values, where leaving an attribute out counts as one");
+      throw Error(Fault::kInvalid,
+                  "a cp-abe schema is limited to 4,096 values, where leaving an attribute out counts as one");
     }
   }
   return kCpAbe;
 }
 
-size_t size_of_capsule(const Params& params, size_t blocks) { return RegevFormat(params).head_size + params.block_size(blocks); }
+size_t size_of_capsule(const Params& params, size_t blocks) {
+  return RegevFormat(params).head_size + params.block_size(blocks);
+}
 
 size_t size_of_key(const Params& params, const Schema& schema) {
   const RegevFormat format(params);
@@ -59,7 +62,9 @@ Costs cp_costs(const Schema& schema, const Policy& policy) {
 
 class CiphertextPolicy final : public Encryption {
  public:
-  CiphertextPolicy(const PublicKey& key, const Schema& schema) : key_(key), schema_(schema), regev_(key) { choose_cp_set(schema); }
+  CiphertextPolicy(const PublicKey& key, const Schema& schema) : key_(key), schema_(schema), regev_(key) {
+    choose_cp_set(schema);
+  }
 
   std::vector<std::string> capsule_labels(std::string_view audience) const override {
     std::vector<std::string> labels;
@@ -74,17 +79,21 @@ class CiphertextPolicy final : public Encryption {
   }
 
   bool opens(std::string_view key_label, std::string_view capsule_label) const override {
-    return satisfies(parse_attributes(schema_, key_label, Origin::kStored), parse_policy(schema_, capsule_label, Origin::kStored));
+    return satisfies(parse_attributes(schema_, key_label, Origin::kStored),
+                     parse_policy(schema_, capsule_label, Origin::kStored));
   }
 
-  size_t capsule_size(std::string_view label) const override { return size_of_capsule(key_.params(), blocks_of(label).size()); }
+  size_t capsule_size(std::string_view label) const override {
+    return size_of_capsule(key_.params(), blocks_of(label).size());
+  }
   size_t key_size(std::string_view /*label*/) const override { return size_of_key(key_.params(), schema_); }
 
   void encrypt(std::string_view label, const Secret& seed, const Secret& coins, MutableBytes capsule) const override {
     const std::vector<BlockId> blocks = blocks_of(label);
     const SecretPolys s = regev_.encrypt_head(capsule, key_.row(), key_.u(), seed, coins);
     in_parallel(blocks.size(), kBlocksPerThread, [&](size_t first, size_t end) {
-      for (size_t i = first; i < end; ++i) regev_.encrypt_block(capsule.subspan(offset_of(i)), *block(blocks[i]), s, coins, i);
+      for (size_t i = first; i < end; ++i)
+        regev_.encrypt_block(capsule.subspan(offset_of(i)), *block(blocks[i]), s, coins, i);
     });
   }
 
@@ -95,7 +104,8 @@ class CiphertextPolicy final : public Encryption {
     std::ranges::copy(key_.u(), target[0].begin());
     Stream random = Stream::fresh();
     MutableBytes rest = key;
-    for (size_t i = 0; i < schema_.size(); ++i) rest = regev_.extract_elements(rest, *block({i, attributes[i].code}), target, random);
+    for (size_t i = 0; i < schema_.size(); ++i)
+      rest = regev_.extract_elements(rest, *block({i, attributes[i].code}), target, random);
     regev_.extract_head(rest, issuer, key_.row(), {}, target);
     return key;
   }
@@ -117,7 +127,8 @@ class CiphertextPolicy final : public Encryption {
           head_(1 + kGadget.digits, ring_.n()) {
       encoded = scheme.regev_.load_elements(elements_, encoded);
       SecretPolys target(1, ring_.n());
-      for (size_t i = 0; i < attributes_.size(); ++i) ring_.add_dot(target, *scheme.block({i, attributes_[i].code}), elements_[i]);
+      for (size_t i = 0; i < attributes_.size(); ++i)
+        ring_.add_dot(target, *scheme.block({i, attributes_[i].code}), elements_[i]);
       ring_.subtract(target, scheme.key_.u(), target);
       check_key(scheme.regev_.load_head(head_, encoded, scheme.key_.row(), target).empty());
     }
@@ -129,7 +140,8 @@ class CiphertextPolicy final : public Encryption {
       Polys block(1, ring_.n());
       for (size_t i = 0; i < attributes_.size(); ++i) {
         // Where the capsule lacks the holder's block, a neighbour stands in, and gives garbage.
-        const size_t at = std::lower_bound(blocks.begin(), blocks.end() - 1, BlockId(i, attributes_[i].code)) - blocks.begin();
+        const size_t at =
+            std::lower_bound(blocks.begin(), blocks.end() - 1, BlockId(i, attributes_[i].code)) - blocks.begin();
         unpack(block, capsule.subspan(scheme_.offset_of(at)), scheme_.key_.params().block_format());
         ring_.ntt(block, block);
         ring_.add_dot(mask, block, elements_[i]);
@@ -165,7 +177,8 @@ class CiphertextPolicy final : public Encryption {
   std::shared_ptr<const Polys> block(BlockId id) const {
     const auto expand = [&] {
       Polys block(1, key_.params().n);
-      key_.hash_to_ring(block, key_.hash("portcullis cp-abe block").add(id.first).add(static_cast<uint64_t>(id.second)));
+      key_.hash_to_ring(block,
+                        key_.hash("portcullis cp-abe block").add(id.first).add(static_cast<uint64_t>(id.second)));
       return block;
     };
     const std::string name = ByteView(key_.fingerprint()).string() + std::to_string(id.first * kMostBlocks + id.second);

@@ -26,15 +26,17 @@ std::vector<size_t> first_rows(const SlotKey& slots, const Program& program) {
 const KeyPolicy& key_policy_of(const PublicParameters& parameters) {
   if (parameters.scheme().access == Access::kPolicy) return dynamic_cast<const KeyPolicy&>(parameters.encryption());
   const KeyContext& context = parameters.key().context();
-  throw Error(Fault::kInvalid, "authority '" + context.authority + "' uses the scheme " + context.scheme + ", but a proxy serves only kp-abe");
+  throw Error(Fault::kInvalid, "authority '" + context.authority + "' uses the scheme " + context.scheme +
+                                   ", but a proxy serves only kp-abe");
 }
 
 size_t evaluated_size(const KeyPolicy& scheme) {
-  return scheme.regev().format().head_size + packed_size(scheme.slots().columns() * scheme.key().params().n, residues(scheme));
+  return scheme.regev().format().head_size +
+         packed_size(scheme.slots().columns() * scheme.key().params().n, residues(scheme));
 }
 
-std::vector<Bytes> evaluate_capsule(const KeyPolicy& scheme, Evaluator& evaluator, std::string_view label, ByteView capsule,
-                                    std::span<const Program* const> programs) {
+std::vector<Bytes> evaluate_capsule(const KeyPolicy& scheme, Evaluator& evaluator, std::string_view label,
+                                    ByteView capsule, std::span<const Program* const> programs) {
   if (capsule.size() != scheme.capsule_size(label)) throw Error(Fault::kInvalid, "the capsule has the wrong size");
   const SlotValues values = scheme.values_of(label);
   std::vector<KeyPolicy::Task> tasks;
@@ -104,7 +106,8 @@ SecretBytes Receiver::save() const {
 }
 
 bool Receiver::restore(ByteView saved) {
-  if (saved.size() != sizeof(Digest) + sizeof(Secret) + packed_size(table_.from(0).size(), residues(scheme_))) return false;
+  if (saved.size() != sizeof(Digest) + sizeof(Secret) + packed_size(table_.from(0).size(), residues(scheme_)))
+    return false;
   const ByteView packed = saved.subspan(sizeof(Digest));
   if (!equal_in_constant_time(saved.first(sizeof(Digest)), checksum(packed))) return false;
   seed_of_w_ = Secret(packed.first(sizeof(Secret)));
@@ -128,7 +131,8 @@ bool Receiver::is_near_block(ConstPoly block, size_t branch, ConstPoly s) const 
 }
 
 // Without this, a proxy that nudges C_f and watches who accepts would learn s.
-bool Receiver::is_exact(ConstPoly block, const Program::Route& route, const SlotValues& values, ConstPoly s, const Secret& coins) const {
+bool Receiver::is_exact(ConstPoly block, const Program::Route& route, const SlotValues& values, ConstPoly s,
+                        const Secret& coins) const {
   constexpr size_t kSlotsPerThread = 8;
   const SlotKey& slots = scheme_.slots();
   const Ring& ring = slots.ring();
@@ -139,7 +143,8 @@ bool Receiver::is_exact(ConstPoly block, const Program::Route& route, const Slot
     const size_t row = first_row_[branch.diagram] + slots.columns() + node * slots.bit_columns();
     terms.emplace_back(program().diagram_of(route.branch).nodes[node].slot, table_.rows(row, slots.bit_columns()));
   }
-  for (const Program::Equality& equality : branch.equalities) terms.emplace_back(scheme_.layout().bit_slots + equality.slot, w_);
+  for (const Program::Equality& equality : branch.equalities)
+    terms.emplace_back(scheme_.layout().bit_slots + equality.slot, w_);
 
   SecretPolys difference(1, ring.n());
   ring.dot(difference, block, w_);

@@ -12,8 +12,8 @@ const KeyPolicy& key_policy_of(const PublicParameters& parameters);
 size_t evaluated_size(const KeyPolicy& scheme);
 
 // The proxy's side: for each program, the evaluated capsule, or nothing if it does not accept the label.
-std::vector<Bytes> evaluate_capsule(const KeyPolicy& scheme, Evaluator& evaluator, std::string_view label, ByteView capsule,
-                                    std::span<const Program* const> programs);
+std::vector<Bytes> evaluate_capsule(const KeyPolicy& scheme, Evaluator& evaluator, std::string_view label,
+                                    ByteView capsule, std::span<const Program* const> programs);
 
 // The holder's side. It keeps B_root for each diagram and, for a secret uniform w, Psi * w for each node, which let it
 // check an evaluation at a few products a node. It refers to its arguments, and may be used from many threads.
@@ -39,7 +39,8 @@ class Receiver {
   void prepare();
   Digest checksum(ByteView packed) const;
   bool is_near_block(ConstPoly block, size_t branch, ConstPoly s) const;
-  bool is_exact(ConstPoly block, const Program::Route& route, const SlotValues& values, ConstPoly s, const Secret& coins) const;
+  bool is_exact(ConstPoly block, const Program::Route& route, const SlotValues& values, ConstPoly s,
+                const Secret& coins) const;
 
   const KeyPolicy& scheme_;
   const KeyPolicy::Key& key_;

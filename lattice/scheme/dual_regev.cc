@@ -26,7 +26,8 @@ RegevFormat::RegevFormat(const Params& params)
       wide(key_fields(params.wide())),
       narrow(key_fields(params.narrow())),
       element(key_fields(narrow_width(params.blocks.gadget))),
-      head_size(packed_size(params.n, a) + packed_size(params.gadget.digits * params.n, head) + packed_size(kSeedBits, payload)),
+      head_size(packed_size(params.n, a) + packed_size(params.gadget.digits * params.n, head) +
+                packed_size(kSeedBits, payload)),
       head_key_size(packed_size(params.n, wide) + packed_size(params.gadget.digits * params.n, narrow)),
       element_size(packed_size(params.n, element)) {}
 
@@ -67,13 +68,14 @@ SecretPolys DualRegev::encrypt_head(MutableBytes head, ConstPoly row, ConstPoly 
   return s;
 }
 
-void DualRegev::encrypt_block(MutableBytes out, ConstPoly block, ConstPoly s, const Secret& coins, size_t number) const {
+void DualRegev::encrypt_block(MutableBytes out, ConstPoly block, ConstPoly s, const Secret& coins,
+                              size_t number) const {
   Stream stream(coins, 1 + number);
   encrypt_columns(out, block, s, block_noise_, params_.block_format(), stream);
 }
 
 MutableBytes DualRegev::encrypt_columns(MutableBytes out, ConstPoly block, ConstPoly s, const NoiseSampler& noise,
-                                      FieldFormat format, Stream& coins) const {
+                                        FieldFormat format, Stream& coins) const {
   SecretPolys work(2, params_.n);
   for (size_t i = 0; i < block.size(); i += params_.n) {
     ring_.dot(work[0], block.subspan(i, params_.n), s);

@@ -53,7 +53,8 @@ class DualRegev {
   // Samples an element for each column, and takes block * elements off the target.
   MutableBytes extract_elements(MutableBytes out, ConstPoly block, Poly target, Stream& random) const;
   // For what is then left of the target. The tag is as in Trapdoor::preimage.
-  MutableBytes extract_head(MutableBytes out, const Issuer& issuer, ConstPoly row, ConstPoly tag, ConstPoly target) const;
+  MutableBytes extract_head(MutableBytes out, const Issuer& issuer, ConstPoly row, ConstPoly tag,
+                            ConstPoly target) const;
 
   ByteView load_elements(Poly x, ByteView encoded) const;
   ByteView load_head(Poly x, ByteView encoded, ConstPoly row, ConstPoly target) const;

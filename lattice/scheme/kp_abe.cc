@@ -12,7 +12,8 @@ namespace {
 
 void check_slots(const SlotLayout& layout, const Params& params) {
   if (layout.slots() <= params.blocks.most) return;
-  throw Error(Fault::kInvalid, "a kp-abe schema is limited to 1,024 slots, and this one needs " + std::to_string(layout.slots()));
+  throw Error(Fault::kInvalid,
+              "a kp-abe schema is limited to 1,024 slots, and this one needs " + std::to_string(layout.slots()));
 }
 
 const Params& choose_kp_set(const Schema& schema) {
@@ -25,7 +26,8 @@ const Params& choose_kp_set(const Schema& schema) {
 // Of the slots before this one.
 size_t size_of_slots(const Params& params, const SlotLayout& layout, size_t slot) {
   const size_t bit_slots = std::min(slot, layout.bit_slots);
-  return params.block_size(bit_slots * params.blocks.bit_gadget().digits + (slot - bit_slots) * params.blocks.gadget.digits);
+  return params.block_size(bit_slots * params.blocks.bit_gadget().digits +
+                           (slot - bit_slots) * params.blocks.gadget.digits);
 }
 
 size_t size_of_branch(const Params& params) {
@@ -69,14 +71,17 @@ std::string KeyPolicy::key_label(std::string_view holder) const {
 }
 
 bool KeyPolicy::opens(std::string_view key_label, std::string_view capsule_label) const {
-  return satisfies(parse_attributes(schema_, capsule_label, Origin::kStored), parse_policy(schema_, key_label, Origin::kStored));
+  return satisfies(parse_attributes(schema_, capsule_label, Origin::kStored),
+                   parse_policy(schema_, key_label, Origin::kStored));
 }
 
 size_t KeyPolicy::capsule_size(std::string_view /*label*/) const { return offset_of(layout_.slots()); }
 
 size_t KeyPolicy::key_size(std::string_view label) const { return size_of_key(params_, compile(label)); }
 
-size_t KeyPolicy::offset_of(size_t slot) const { return regev_.format().head_size + size_of_slots(params_, layout_, slot); }
+size_t KeyPolicy::offset_of(size_t slot) const {
+  return regev_.format().head_size + size_of_slots(params_, layout_, slot);
+}
 
 SlotValues KeyPolicy::values_of(std::string_view capsule_label) const {
   return {schema_, layout_, parse_attributes(schema_, capsule_label, Origin::kStored)};
@@ -86,7 +91,9 @@ Program KeyPolicy::compile(std::string_view key_label) const {
   return Program::compile(schema_, parse_policy(schema_, key_label, Origin::kStored), params_.blocks.longest_path);
 }
 
-Program KeyPolicy::decode_program(ByteView& bytes) const { return Program::decode(bytes, layout_, params_.blocks.longest_path); }
+Program KeyPolicy::decode_program(ByteView& bytes) const {
+  return Program::decode(bytes, layout_, params_.blocks.longest_path);
+}
 
 // The slot's number is in the hash, or two slots' values could be swapped.
 void KeyPolicy::string_block(Poly block, size_t string_slot, const Digest& text) const {
@@ -95,7 +102,8 @@ void KeyPolicy::string_block(Poly block, size_t string_slot, const Digest& text)
   params_.blocks.gadget.add_tag(key_.ring(), block, block, tag);
 }
 
-void KeyPolicy::encrypt_slot(MutableBytes out, size_t slot, const SlotValues& values, ConstPoly s, const Secret& coins) const {
+void KeyPolicy::encrypt_slot(MutableBytes out, size_t slot, const SlotValues& values, ConstPoly s,
+                             const Secret& coins) const {
   const bool is_bit = slot < layout_.bit_slots;
   Polys block(is_bit ? slots_.bit_columns() : slots_.columns(), params_.n);
   if (is_bit) {
@@ -112,7 +120,8 @@ void KeyPolicy::encrypt(std::string_view label, const Secret& seed, const Secret
   const SlotValues values = values_of(label);
   const SecretPolys s = regev_.encrypt_head(capsule, key_.row(), key_.u(), seed, coins);
   in_parallel(layout_.slots(), kSlotsPerThread, [&](size_t first, size_t end) {
-    for (size_t slot = first; slot < end; ++slot) encrypt_slot(capsule.subspan(offset_of(slot)), slot, values, s, coins);
+    for (size_t slot = first; slot < end; ++slot)
+      encrypt_slot(capsule.subspan(offset_of(slot)), slot, values, s, coins);
   });
 }
 
@@ -179,7 +188,9 @@ KeyPolicy::Key::Key(const KeyPolicy& scheme, ByteView encoded)
   check_key(branches_.size() == program_.branches.size() * size_of_branch(scheme.params_));
 }
 
-ByteView KeyPolicy::Key::bytes_of(size_t branch) const { return ByteView(branches_).subspan(branch * size_of_branch(scheme_.params_)); }
+ByteView KeyPolicy::Key::bytes_of(size_t branch) const {
+  return ByteView(branches_).subspan(branch * size_of_branch(scheme_.params_));
+}
 
 void KeyPolicy::Key::verify() const {
   const PublicKey& key = scheme_.key_;

@@ -39,7 +39,8 @@ double Params::wide() const {
 
 double Params::evaluated_noise(size_t nodes) const {
   const double from_slot = digit_gain(*this) * square(with_rounding(blocks.noise, blocks.dropped_bits));
-  const double from_skipped = remainder_variance(blocks.skipped_bits()) * static_cast<double>(n) * square(noise.width());
+  const double from_skipped =
+      remainder_variance(blocks.skipped_bits()) * static_cast<double>(n) * square(noise.width());
   return std::sqrt((from_slot + from_skipped) * static_cast<double>(nodes));
 }
 

@@ -45,7 +45,7 @@ PublicKey::PublicKey(const Params& params, KeyContext context, ByteView encoded)
       untagged_row_(1 + params.gadget.digits, params.n),
       row_(untagged_row_.count(), params.n),
       u_(1, params.n),
- one_(1, params.n) {
+      one_(1, params.n) {
   if (encoded.size() != encoded_size(params)) throw Error(Fault::kDamaged, "the public key has the wrong length");
   std::ranges::copy(expand_a(params, encoded.first(sizeof(Digest)))[0], untagged_row_[0].begin());
   unpack(untagged_row_.from(1), encoded.subspan(sizeof(Digest)), {params.bits()});

@@ -25,7 +25,8 @@ Error wrong_kind(const KeyContext& context, const std::string& use) {
 std::optional<Schema> read_schema(const Scheme& scheme, std::string_view text) {
   const bool needed = scheme.choose_set != nullptr;
   if (needed == text.empty()) {
-    throw Error(Fault::kInvalid, "the scheme " + std::string(scheme.name) + (needed ? " needs a --schema that declares its attributes" : " takes no schema"));
+    throw Error(Fault::kInvalid, "the scheme " + std::string(scheme.name) +
+                                     (needed ? " needs a --schema that declares its attributes" : " takes no schema"));
   }
   return needed ? std::optional<Schema>(text) : std::nullopt;
 }

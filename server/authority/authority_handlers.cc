@@ -23,7 +23,8 @@ void check_grants_fit(Database& database, const std::string& name) {
     try {
       checked_grant(*newest, grant);
     } catch (const Error& error) {
-      throw Error(Fault::kInvalid, "the grant of " + in_quotes(principal) + " must change before the schema can: " + error.what());
+      throw Error(Fault::kInvalid,
+                  "the grant of " + in_quotes(principal) + " must change before the schema can: " + error.what());
     }
   }
 }
@@ -44,7 +45,8 @@ std::string select_authority(Context& context, const std::string& name) {
 
 Plan create_authority(Context& context, const v1::CreateAuthorityRequest& request, v1::Authority& response) {
   const std::string name = select_authority(context, request.name());
-  const store::StoredVersion version = generate_version({absl::AsciiStrToLower(request.scheme()), name, 1, request.schema()}, context.server.seal_key);
+  const store::StoredVersion version =
+      generate_version({absl::AsciiStrToLower(request.scheme()), name, 1, request.schema()}, context.server.seal_key);
   describe_new_version(context.record, version.parameters);
   return {{context.record}, [name, version, &response](Database& database, Records&) {
             store::add_version(database, version);
@@ -55,7 +57,8 @@ Plan create_authority(Context& context, const v1::CreateAuthorityRequest& reques
 Plan rotate_authority(Context& context, const v1::RotateAuthorityRequest& request, v1::Authority& response) {
   const std::string name = select_authority(context, request.name());
   return {{context.record}, [&, name, &seal_key = context.server.seal_key](Database& database, Records& records) {
-            Rotator{database, records, seal_key}.rotate(name, request.has_schema() ? std::optional(request.schema()) : std::nullopt);
+            Rotator{database, records, seal_key}.rotate(
+                name, request.has_schema() ? std::optional(request.schema()) : std::nullopt);
             records.erase(records.begin());  // the rotation's own record says it all
             if (request.has_schema()) check_grants_fit(database, name);
             response = with_schema(database, name);

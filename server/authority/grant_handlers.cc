@@ -24,7 +24,8 @@ class AccessEditor {
 
   void add(const v1::Grant& wanted, bool from_now) {
     if (existing_principal(database_, principal_).revoked()) {
-      throw Error(Fault::kInvalid, in_quotes(principal_) + " is revoked; `portcullis admin user add` brings a name back");
+      throw Error(Fault::kInvalid,
+                  in_quotes(principal_) + " is revoked; `portcullis admin user add` brings a name back");
     }
     const SharedParameters newest = load_parameters(store::newest_version(database_, authority()).parameters);
     v1::Grant grant = checked_grant(*newest, wanted);
@@ -54,9 +55,11 @@ class AccessEditor {
       note(grant);
     }
     if (response_.grants().empty()) {
-      throw Error(Fault::kNotFound, in_quotes(principal_) + " has no such grant under authority " + in_quotes(authority()));
+      throw Error(Fault::kNotFound,
+                  in_quotes(principal_) + " has no such grant under authority " + in_quotes(authority()));
     }
-    if (std::ranges::any_of(response_.grants(), gives_keys) && store::standing(database_, principal_, authority()).has_had_keys) {
+    if (std::ranges::any_of(response_.grants(), gives_keys) &&
+        store::standing(database_, principal_, authority()).has_had_keys) {
       rotate(authority());
     }
   }
@@ -96,10 +99,13 @@ class AccessEditor {
   v1::AccessChange& response_;
 };
 
-Plan edit_access(Context& context, const std::string& principal, v1::AccessChange& response, std::function<void(AccessEditor&)> edit) {
+Plan edit_access(Context& context, const std::string& principal, v1::AccessChange& response,
+                 std::function<void(AccessEditor&)> edit) {
   const std::string name = canonical_identity(principal);
   context.record.set_detail(name);
-  return {{context.record}, [name, &response, &seal_key = context.server.seal_key, edit = std::move(edit)](Database& database, Records& records) {
+  return {{context.record},
+          [name, &response, &seal_key = context.server.seal_key, edit = std::move(edit)](Database& database,
+                                                                                         Records& records) {
             AccessEditor editor({database, records, seal_key}, name, response);
             edit(editor);
           }};
@@ -109,12 +115,14 @@ Plan edit_access(Context& context, const std::string& principal, v1::AccessChang
 
 Plan add_grant(Context& context, const v1::AddGrantRequest& request, v1::AccessChange& response) {
   select_authority(context, request.grant().authority());
-  return edit_access(context, request.principal(), response, [&](AccessEditor& editor) { editor.add(request.grant(), request.from_now()); });
+  return edit_access(context, request.principal(), response,
+                     [&](AccessEditor& editor) { editor.add(request.grant(), request.from_now()); });
 }
 
 Plan remove_grants(Context& context, const v1::RemoveGrantsRequest& request, v1::AccessChange& response) {
   select_authority(context, request.grant().authority());
-  return edit_access(context, request.principal(), response, [&](AccessEditor& editor) { editor.remove(request.grant()); });
+  return edit_access(context, request.principal(), response,
+                     [&](AccessEditor& editor) { editor.remove(request.grant()); });
 }
 
 Plan revoke_principal(Context& context, const v1::RevokePrincipalRequest& request, v1::AccessChange& response) {

@@ -57,10 +57,13 @@ v1::Grant checked_grant(const PublicParameters& parameters, const v1::Grant& gra
   return checked;
 }
 
-bool gives_keys(const v1::Grant& grant) { return grant.kind() != v1::Grant::KIND_SIGN && grant.kind() != v1::Grant::KIND_PUBLISH; }
+bool gives_keys(const v1::Grant& grant) {
+  return grant.kind() != v1::Grant::KIND_SIGN && grant.kind() != v1::Grant::KIND_PUBLISH;
+}
 
 bool replaces(const v1::Grant& later, const v1::Grant& earlier) {
-  return later.kind() == earlier.kind() && (later.kind() != v1::Grant::KIND_IDENTITY || later.value() == earlier.value());
+  return later.kind() == earlier.kind() &&
+         (later.kind() != v1::Grant::KIND_IDENTITY || later.value() == earlier.value());
 }
 
 bool narrows(const PublicParameters& parameters, const v1::Grant& later, const v1::Grant& earlier) {
@@ -68,7 +71,8 @@ bool narrows(const PublicParameters& parameters, const v1::Grant& later, const v
   // Any change of attributes does, since a policy may say `not`.
   if (later.kind() != v1::Grant::KIND_POLICY) return true;
   const Schema& schema = parameters.schema();
-  return !surely_implies(read_grant(parameters, earlier, parse_policy), parse_policy(schema, later.value(), Origin::kStored));
+  return !surely_implies(read_grant(parameters, earlier, parse_policy),
+                         parse_policy(schema, later.value(), Origin::kStored));
 }
 
 const v1::Grant& Rights::find_grant(v1::Grant::Kind kind, const std::string& what, const std::string& option,
@@ -92,7 +96,8 @@ void Rights::check_signing() const { find_grant(v1::Grant::KIND_SIGN, "sign", ""
 void Rights::check_reaches(uint32_t first_version) const {
   const KeyContext& context = parameters_.key().context();
   if (context.version >= first_version) return;
-  throw Error(Fault::kDenied, in_quotes(principal_) + " may not have a key for " + describe_version(context.authority, context.version) +
+  throw Error(Fault::kDenied, in_quotes(principal_) + " may not have a key for " +
+                                  describe_version(context.authority, context.version) +
                                   ": their access starts at version " + std::to_string(first_version));
 }
 
@@ -114,13 +119,15 @@ std::string Rights::policy_label(const v1::IssueKeysRequest::Item& item) const {
   // Where one implies the other, their `and` would only make the key larger.
   Policy both = surely_implies(granted, asked) ? granted : asked;
   if (!surely_implies(both, granted)) both = at_least(schema, 2, {granted, asked});
-  if (!can_hold(schema, both)) throw Error(Fault::kDenied, "the grant " + in_quotes(grant.value()) + " allows nothing that was asked for");
+  if (!can_hold(schema, both))
+    throw Error(Fault::kDenied, "the grant " + in_quotes(grant.value()) + " allows nothing that was asked for");
   return canonical_text(schema, both);
 }
 
 std::string Rights::key_label(const v1::IssueKeysRequest::Item& item) const {
   const Access access = parameters_.scheme().access;
-  if (access != Access::kIdentity && !item.identity().empty()) throw wrong_option(parameters_, "a key takes no --identity");
+  if (access != Access::kIdentity && !item.identity().empty())
+    throw wrong_option(parameters_, "a key takes no --identity");
   if (access != Access::kPolicy && item.has_policy()) throw wrong_option(parameters_, "a key takes no --policy");
   if (access == Access::kIdentity) return identity_label(item.identity());
   if (access == Access::kPolicy) return policy_label(item);

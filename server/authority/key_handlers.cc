@@ -35,12 +35,14 @@ Change note_first_keys(const Context& context) {
   const auto access = [principal = context.caller.name(), authority = context.record.authority()](Database& database) {
     std::set<std::string> facts = {store::principal(database, principal)->SerializeAsString(),
                                    std::to_string(store::standing(database, principal, authority).first_version)};
-    for (const v1::Grant& grant : store::grants(database, principal, authority)) facts.insert(grant.SerializeAsString());
+    for (const v1::Grant& grant : store::grants(database, principal, authority))
+      facts.insert(grant.SerializeAsString());
     return facts;
   };
   return [access, allowed_by = access(context.database)](Database& database, Records& records) {
     if (std::ranges::all_of(records, &v1::AuditRecord::denied)) return;
-    if (!std::ranges::includes(access(database), allowed_by)) throw Error(Fault::kDenied, "the caller's access has just changed");
+    if (!std::ranges::includes(access(database), allowed_by))
+      throw Error(Fault::kDenied, "the caller's access has just changed");
     store::Standing standing = store::standing(database, records[0].principal(), records[0].authority());
     standing.has_had_keys = true;
     store::set_standing(database, records[0].principal(), records[0].authority(), standing);
@@ -69,7 +71,8 @@ Plan issue_keys(Context& context, const v1::IssueKeysRequest& request, v1::Issue
   response.set_reply_capsule(envelope.capsule().string());
 
   const auto used = std::make_shared<std::atomic<size_t>>(0);
-  auto produce = [&, used, batch = std::move(batch), envelope = std::move(envelope)](size_t i, v1::AuditRecord& record) {
+  auto produce = [&, used, batch = std::move(batch), envelope = std::move(envelope)](size_t i,
+                                                                                     v1::AuditRecord& record) {
     const std::string label = batch.rights.key_label(request.items(static_cast<int>(i)));
     record.set_detail(label);
     // The rest of the largest message is for the errors of the other items.

@@ -94,7 +94,9 @@ Plan add_principal(Context& context, const v1::AddPrincipalRequest& request, v1:
   response.set_sealed_token(envelope.seal(0, name, encode_join_token(token)));
   response.set_expires_at(unix_now() + context.server.settings.token_lifetime.count());
   context.record.set_detail(name_of(role) + " " + name + (request.new_person() ? ", a new person" : ""));
-  return {{context.record}, [&, role, digest = token_digest(token.secret()), &seal_key = context.server.seal_key](Database& database, Records& records) {
+  return {{context.record},
+          [&, role, digest = token_digest(token.secret()), &seal_key = context.server.seal_key](Database& database,
+                                                                                                Records& records) {
             const std::optional<v1::Principal> existing = store::principal(database, response.name());
             if (role_after_adding(existing, request) != role)
               throw Error(Fault::kExists, "the name has just been taken");

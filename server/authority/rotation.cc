@@ -12,7 +12,8 @@ void describe_new_version(v1::AuditRecord& record, const v1::PublicParameters& p
 
 uint32_t Rotator::rotate(const std::string& authority, const std::optional<std::string>& schema) const {
   const v1::PublicParameters old = store::newest_version(database, authority).parameters;
-  const store::StoredVersion version = generate_version({old.scheme(), authority, old.version() + 1, schema.value_or(old.schema())}, seal_key);
+  const store::StoredVersion version =
+      generate_version({old.scheme(), authority, old.version() + 1, schema.value_or(old.schema())}, seal_key);
   store::add_version(database, version);
   v1::AuditRecord record = records.front();
   record.set_action("authority.rotate");

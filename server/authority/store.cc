@@ -88,7 +88,11 @@ void revoke_principal(Database& db, const std::string& name) {
 }
 
 bool has_enrolled_admin(Database& db) {
-  return !db.run("SELECT 1 FROM principals JOIN certificates ON principal = name WHERE role = 'admin' AND expires_at > $1 LIMIT 1", {unix_now()}).empty();
+  return !db.run(
+                "SELECT 1 FROM principals JOIN certificates ON principal = name WHERE role = 'admin' AND expires_at > "
+                "$1 LIMIT 1",
+                {unix_now()})
+              .empty();
 }
 
 std::optional<v1::Principal> principal(Database& db, const std::string& name) {
@@ -142,7 +146,8 @@ void remove_grant(Database& db, const std::string& principal, const v1::Grant& g
 }
 
 std::vector<v1::Grant> grants(Database& db, const std::string& principal) {
-  return all(db.run("SELECT authority, kind, value, first_version FROM grants WHERE principal = $1 ORDER BY 1, 2, 3", {principal}),
+  return all(db.run("SELECT authority, kind, value, first_version FROM grants WHERE principal = $1 ORDER BY 1, 2, 3",
+                    {principal}),
              to_grant);
 }
 
@@ -153,24 +158,28 @@ std::vector<v1::Grant> grants(Database& db, const std::string& principal, const 
 }
 
 std::vector<std::pair<std::string, v1::Grant>> grants_under(Database& db, const std::string& authority) {
-  return all(db.run("SELECT authority, kind, value, first_version, principal FROM grants WHERE authority = $1", {authority}),
-             [](const Row& row) { return std::pair(row.bytes(4), to_grant(row)); });
+  return all(
+      db.run("SELECT authority, kind, value, first_version, principal FROM grants WHERE authority = $1", {authority}),
+      [](const Row& row) { return std::pair(row.bytes(4), to_grant(row)); });
 }
 
 Standing standing(Database& db, const std::string& principal, const std::string& authority) {
-  const auto rows = db.run("SELECT first_version, has_had_keys FROM standings WHERE principal = $1 AND authority = $2", {principal, authority});
+  const auto rows = db.run("SELECT first_version, has_had_keys FROM standings WHERE principal = $1 AND authority = $2",
+                           {principal, authority});
   return rows.empty() ? Standing() : Standing{static_cast<uint32_t>(rows[0].number(0)), rows[0].number(1) != 0};
 }
 
 void set_standing(Database& db, const std::string& principal, const std::string& authority, Standing standing) {
-  db.run("INSERT INTO standings VALUES ($1, $2, $3, $4) "
-         "ON CONFLICT (principal, authority) DO UPDATE SET first_version = $3, has_had_keys = $4",
-         {principal, authority, standing.first_version, standing.has_had_keys ? 1 : 0});
+  db.run(
+      "INSERT INTO standings VALUES ($1, $2, $3, $4) "
+      "ON CONFLICT (principal, authority) DO UPDATE SET first_version = $3, has_had_keys = $4",
+      {principal, authority, standing.first_version, standing.has_had_keys ? 1 : 0});
 }
 
 std::vector<std::string> authorities_with_keys_of(Database& db, const std::string& principal) {
-  return all(db.run("SELECT authority FROM standings WHERE principal = $1 AND has_had_keys = 1 ORDER BY 1", {principal}),
-             [](const Row& row) { return row.bytes(0); });
+  return all(
+      db.run("SELECT authority FROM standings WHERE principal = $1 AND has_had_keys = 1 ORDER BY 1", {principal}),
+      [](const Row& row) { return row.bytes(0); });
 }
 
 void add_version(Database& db, const StoredVersion& version) {
@@ -217,7 +226,9 @@ StoredVersion version(Database& db, const VersionId& id) {
   return version;
 }
 
-StoredVersion newest_version(Database& db, const std::string& authority) { return version(db, find_version(db, authority, 0)); }
+StoredVersion newest_version(Database& db, const std::string& authority) {
+  return version(db, find_version(db, authority, 0));
+}
 
 v1::Authority authority(Database& db, const std::string& name) {
   v1::Authority authority;

@@ -122,7 +122,8 @@ void ibe_decapsulate(State& state) { time_decapsulation(state, LocalAuthority("i
 BENCHMARK(ibe_decapsulate)->Name("ibe/decapsulate");
 
 void time_encapsulation(State& state, const LocalAuthority& authority, const std::string& audience) {
-  for (auto _ : state) DoNotOptimize(encapsulate(*authority.parameters, authority.encryption().capsule_labels(audience)[0]));
+  for (auto _ : state)
+    DoNotOptimize(encapsulate(*authority.parameters, authority.encryption().capsule_labels(audience)[0]));
 }
 
 void time_extraction(State& state, const LocalAuthority& authority, const std::string& holder) {
@@ -179,7 +180,9 @@ void forget_prepared_policies() {
   Cache::shared().set_bound(kProxyCacheBytes);
 }
 
-void kp_sizes(benchmark::internal::Benchmark* benchmark) { benchmark->Arg(16)->Arg(128)->Arg(1024)->Unit(benchmark::kMillisecond); }
+void kp_sizes(benchmark::internal::Benchmark* benchmark) {
+  benchmark->Arg(16)->Arg(128)->Arg(1024)->Unit(benchmark::kMillisecond);
+}
 
 void kp_encapsulate(State& state) {
   const KpCase c(state);
@@ -214,7 +217,8 @@ BENCHMARK(kp_extract)->Name("kp-abe/extract")->Apply(kp_sizes);
 void kp_decapsulate(State& state) {
   const KpCase c(state);
   for (auto _ : state) {
-    if (!decapsulate(*c.authority.parameters, *c.key, c.label, c.capsule)) state.SkipWithError("a capsule did not open");
+    if (!decapsulate(*c.authority.parameters, *c.key, c.label, c.capsule))
+      state.SkipWithError("a capsule did not open");
   }
   state.counters["received_bytes"] = static_cast<double>(c.capsule.size());
 }

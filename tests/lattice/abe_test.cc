@@ -35,7 +35,8 @@ class Abe : public testing::TestWithParam<std::string> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Schemes, Abe, testing::Values("cp-abe", "kp-abe"), [](const auto& info) { return info.param.substr(0, 2); });
+INSTANTIATE_TEST_SUITE_P(Schemes, Abe, testing::Values("cp-abe", "kp-abe"),
+                         [](const auto& info) { return info.param.substr(0, 2); });
 
 TEST_P(Abe, DecryptsExactlyWhenTheJudgeSaysSo) {
   std::array<int, 2> tried = {};
@@ -43,7 +44,8 @@ TEST_P(Abe, DecryptsExactlyWhenTheJudgeSaysSo) {
     RandomPolicies random(seed, GetParam() == "kp-abe");
     const RandomPolicies::Formula formula = random.formula(2);
     std::array<std::vector<RandomPolicies::Choice>, 2> by_verdict;
-    for (const auto& choice : random.every_choice()) by_verdict.at(formula.holds(choice, false) ? 1 : 0).push_back(choice);
+    for (const auto& choice : random.every_choice())
+      by_verdict.at(formula.holds(choice, false) ? 1 : 0).push_back(choice);
     if (by_verdict[1].empty()) continue;
     const LocalAuthority authority(GetParam(), random.schema());
     for (const size_t verdict : {0, 1}) {
@@ -90,7 +92,8 @@ TEST_P(Abe, PartsOfTwoKeysDoNotCombine) {
     const SecretBytes key = authority.encryption().extract(authority.issuer, label);
     const ByteView vectors = ByteView(key).last(elements * regev.format().element_size + regev.format().head_key_size);
     Values x((elements + 1 + params.gadget.digits) * params.n);
-    regev.unpack_head(std::span(x).subspan(elements * params.n), regev.load_elements(std::span(x).first(elements * params.n), vectors));
+    regev.unpack_head(std::span(x).subspan(elements * params.n),
+                      regev.load_elements(std::span(x).first(elements * params.n), vectors));
     return x;
   };
   const std::string label = flags(2, cp ? " and " : ", ");
@@ -113,7 +116,8 @@ TEST_P(Abe, PartsOfTwoKeysDoNotCombine) {
     return regev.decode(capsule, mask) == seed_of(1);
   };
   EXPECT_TRUE(works(parts_of(flags(2, cp ? ", " : " and ")))) << "control: one key for both";
-  const std::array keys = {parts_of(cp ? "a0000" : "a0000 and not a0001"), parts_of(cp ? "a0001" : "not a0000 and a0001")};
+  const std::array keys = {parts_of(cp ? "a0000" : "a0000 and not a0001"),
+                           parts_of(cp ? "a0001" : "not a0000 and a0001")};
   for (size_t mix = 0; mix < size_t{1} << keys[0].size() / params.n; ++mix) {
     Values x = keys[0];
     for (size_t i = 0; i < x.size(); ++i) x[i] = keys.at(mix >> i / params.n & 1)[i];
@@ -125,7 +129,9 @@ TEST_P(Abe, PartsOfTwoKeysDoNotCombine) {
 TEST_P(Abe, EncryptionGivesKnownBytes) {
   const std::map<std::string, std::vector<std::pair<size_t, std::string>>> known = {
       {"cp-abe", {{256, "5e7c2b1b41c2cab6a9cc871b1338f324e249e0d593c0c8610351cc22b55753f9"}}},
-      {"kp-abe", {{20, "9781b8595fdd778d555809f78bcb28cefd5944e8bdfa4b94123a26fb9f523e33"}, {130, "f0881867affb31dafd3861b1ae8c883759e01d78c9660a204337135f17fcdfee"}}}};
+      {"kp-abe",
+       {{20, "9781b8595fdd778d555809f78bcb28cefd5944e8bdfa4b94123a26fb9f523e33"},
+        {130, "f0881867affb31dafd3861b1ae8c883759e01d78c9660a204337135f17fcdfee"}}}};
   for (const auto& [size, digest] : known.at(GetParam())) {
     const LocalAuthority authority(GetParam(), flag_schema(size) + (GetParam() == "kp-abe" ? "s = 'string'" : ""));
     for (const size_t threads : {1, 3}) {
@@ -160,7 +166,8 @@ TEST(CpAbe, NoiseMatchesTheFormulaWithTheMostAttributes) {
     Values target(p.n);
     Values blocks = uniform_values(256 * p.n, p.q, stream);
     SecretBytes encoded(authority.encryption().key_size(""));
-    regev.extract_head(regev.extract_elements(encoded, blocks, target, stream), authority.issuer, key.row(), {}, target);
+    regev.extract_head(regev.extract_elements(encoded, blocks, target, stream), authority.issuer, key.row(), {},
+                       target);
     Values elements(blocks.size());
     Values head_key(2 * p.n);
     regev.load_head(head_key, regev.load_elements(elements, encoded), key.row(), target);
@@ -168,7 +175,9 @@ TEST(CpAbe, NoiseMatchesTheFormulaWithTheMostAttributes) {
 
     Bytes head(regev.format().head_size);
     Bytes packed(p.block_size(256));
-    regev.encrypt_block(packed, blocks, regev.encrypt_head(head, key.row(), Values(p.n), seed_of(round), seed_of(round)), seed_of(round), 0);
+    regev.encrypt_block(packed, blocks,
+                        regev.encrypt_head(head, key.row(), Values(p.n), seed_of(round), seed_of(round)),
+                        seed_of(round), 0);
     unpack(blocks, packed, p.block_format());
     Values mask(p.n);
     key.ring().dot(mask, transformed(key.ring(), blocks), elements);
@@ -183,7 +192,8 @@ TEST(CpAbe, NoiseMatchesTheFormulaWithTheMostAttributes) {
 
 TEST(KpAbe, RunsThePapersNandTrees) {
   const std::function<std::string(size_t, size_t)> nand = [&](size_t first, size_t leaves) {
-    return leaves == 1 ? flag(first) : "!(" + nand(first, leaves / 2) + "&&" + nand(first + leaves / 2, leaves / 2) + ")";
+    return leaves == 1 ? flag(first)
+                       : "!(" + nand(first, leaves / 2) + "&&" + nand(first + leaves / 2, leaves / 2) + ")";
   };
   for (size_t depth = 1; depth <= 10; ++depth) {
     const size_t leaves = size_t{1} << depth;

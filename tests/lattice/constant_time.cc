@@ -22,7 +22,8 @@ bool is_tracked(ByteView bytes) {
   return VALGRIND_GET_VBITS(bytes.data(), &undefined_bits, 1) == 1 && undefined_bits != 0;
 }
 
-bool opens_through_a_proxy(const PublicParameters& parameters, const DecryptionKey& key, const std::string& label, ByteView capsule) {
+bool opens_through_a_proxy(const PublicParameters& parameters, const DecryptionKey& key, const std::string& label,
+                           ByteView capsule) {
   const Receiver receiver(parameters, key);
   const Program* program = &receiver.program();
   Bytes evaluated = evaluate_capsule(key_policy_of(parameters), cpu_evaluator(), label, capsule, {&program, 1})[0];
@@ -56,9 +57,10 @@ bool run(Example example) {
 }
 
 int run_all() {
-  for (const Example& example : {Example{"sign", "", "", "message"}, Example{"ibe", "", "ops", "ops"},
- Example{"cp-abe", "attributes = {a = 'bool', b = [1, 2]}", "a, b = 2", "a"},
- Example{"kp-abe", "attributes = {a = 'bool', b = 'string'}", "a and b = x", "a, b = x"}}) {
+  for (const Example& example :
+       {Example{"sign", "", "", "message"}, Example{"ibe", "", "ops", "ops"},
+        Example{"cp-abe", "attributes = {a = 'bool', b = [1, 2]}", "a, b = 2", "a"},
+        Example{"kp-abe", "attributes = {a = 'bool', b = 'string'}", "a and b = x", "a, b = x"}}) {
     if (!run(example)) return 1;
   }
   const EnvelopeReceiver receiver;

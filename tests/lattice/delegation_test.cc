@@ -30,9 +30,11 @@ class Delegation : public testing::Test {
     return altered;
   }
 
-  const LocalAuthority authority{"kp-abe", "attributes = {level = {min = 0, max = 7}, topic = 'string', urgent = 'bool'}"};
+  const LocalAuthority authority{"kp-abe",
+                                 "attributes = {level = {min = 0, max = 7}, topic = 'string', urgent = 'bool'}"};
   const KeyPolicy& scheme = key_policy_of(*authority.parameters);
-  const std::unique_ptr<DecryptionKey> key = authority.key_for("(topic = a and level < 2) or (topic = b and level in [3, 5])");
+  const std::unique_ptr<DecryptionKey> key =
+      authority.key_for("(topic = a and level < 2) or (topic = b and level in [3, 5])");
   const Receiver receiver{*authority.parameters, *key};
   const std::string label = "level=5, topic=b";
   const Encapsulation sent = encapsulate(*authority.parameters, label, seed_of(1));
@@ -50,13 +52,15 @@ TEST_F(Delegation, GivesTheSharedKeyFromAFixedSize) {
 TEST_F(Delegation, ANudgeOfOneIsCaughtThoughItWouldDecrypt) {
   ASSERT_TRUE(receiver.decapsulate(label, nudged(0, 0)));
   for (const size_t coefficient : {0, 2047, 2048, 14335}) {
-    for (const Word by : {Word{1}, Word{-1}, Word{1} << 40}) EXPECT_FALSE(receiver.decapsulate(label, nudged(coefficient, by)));
+    for (const Word by : {Word{1}, Word{-1}, Word{1} << 40})
+      EXPECT_FALSE(receiver.decapsulate(label, nudged(coefficient, by)));
   }
   const Bytes altered = nudged(5, 1);
   Values block(scheme.slots().columns() * authority.params.n);
   unpack(block, ByteView(altered).subspan(scheme.regev().format().head_size), {authority.params.bits()});
   const size_t branch = receiver.program().route(scheme.values_of(label)).branch;
-  EXPECT_EQ(dynamic_cast<const KeyPolicy::Key&>(*key).decrypt_evaluated(branch, altered, block), seed_of(1)) << "control: the seed survives";
+  EXPECT_EQ(dynamic_cast<const KeyPolicy::Key&>(*key).decrypt_evaluated(branch, altered, block), seed_of(1))
+      << "control: the seed survives";
 }
 
 TEST_F(Delegation, AlteredAttributesAHeadOrASlotOnThePathAreCaught) {

@@ -20,7 +20,8 @@ class KpWidths : public testing::TestWithParam<size_t> {
   Diagram longest_chain() const {
     Diagram diagram;
     while (diagram.nodes.size() < p.blocks.longest_path) {
-      diagram.nodes.push_back({static_cast<uint16_t>(diagram.nodes.size() % p.blocks.most), Diagram::kReject, diagram.root()});
+      diagram.nodes.push_back(
+          {static_cast<uint16_t>(diagram.nodes.size() % p.blocks.most), Diagram::kReject, diagram.root()});
     }
     return diagram;
   }
@@ -64,7 +65,8 @@ TEST_P(KpWidths, NoiseAtTheLongestPathMatchesTheFormula) {
     // With the target 0, the mask is the noise itself.
     Values target(p.n);
     SecretBytes encoded(scheme.key_size("true"));
-    regev.extract_head(regev.extract_elements(encoded, block, target, stream), authority.issuer, authority.key().row(), {}, target);
+    regev.extract_head(regev.extract_elements(encoded, block, target, stream), authority.issuer, authority.key().row(),
+                       {}, target);
     Values elements(evaluated.size());
     Values head_key(authority.key().row().size());
     regev.load_head(head_key, regev.load_elements(elements, encoded), authority.key().row(), target);
@@ -100,7 +102,8 @@ TEST_P(KpWidths, EverySlotHasWideNoiseOfItsOwn) {
     for (size_t i = 0; i < all.size(); i += p.n) noises.push_back(values_of(std::span(all).subspan(i, p.n)));
   }
   const auto correlation = [&](const Values& a, const Values& b) {
-    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0) / std::pow(p.blocks.noise.width(), 2) / std::sqrt(p.n);
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0) / std::pow(p.blocks.noise.width(), 2) /
+           std::sqrt(p.n);
   };
   for (size_t i = 0; i < noises.size(); ++i) {
     for (size_t j = 0; j < i; ++j) EXPECT_LT(std::abs(correlation(noises[i], noises[j])), 5);
@@ -125,7 +128,8 @@ TEST_P(KpWidths, KeysAreWideEnoughToHideTheProofsTrapdoor) {
     for (const Word digit : coefficients(ring, psi.first(p.n))) digit_sum += static_cast<double>(digit);
   });
   const auto count = static_cast<double>(p.blocks.longest_path * p.n);
-  EXPECT_LT(std::abs(digit_sum) / std::sqrt(count / 12) / (1 << p.blocks.gadget.base_bits), 5) << "digits have mean zero";
+  EXPECT_LT(std::abs(digit_sum) / std::sqrt(count / 12) / (1 << p.blocks.gadget.base_bits), 5)
+      << "digits have mean zero";
   const double needed = hiding_width(p.n, p.blocks.gadget, 2 * root_mean_square(coefficients(ring, trapdoor)));
 
   const SecretBytes key = scheme.extract(authority.issuer, flag(0));

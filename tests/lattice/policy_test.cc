@@ -23,7 +23,9 @@ const Schema& office() {
   return schema;
 }
 
-Policy typed(std::string_view text, const Schema& schema = office()) { return parse_policy(schema, text, Origin::kTyped); }
+Policy typed(std::string_view text, const Schema& schema = office()) {
+  return parse_policy(schema, text, Origin::kTyped);
+}
 
 bool passes(std::string_view policy, std::string_view attributes) {
   return satisfies(parse_attributes(office(), attributes, Origin::kTyped), typed(policy));
@@ -44,7 +46,8 @@ bool check_every_form(const RandomPolicies& random, const RandomPolicies::Formul
   const auto choices = random.every_choice();
   if (std::ranges::none_of(choices, [&](const auto& choice) { return formula.holds(choice, false); })) {
     EXPECT_TRUE(fails(Fault::kInvalid, "no attributes can", [&] { Program::compile(schema, policy, 1024); }));
-    if (as_clauses) EXPECT_TRUE(fails(Fault::kInvalid, "no attributes can", [&] { expand_to_clauses(schema, policy); }));
+    if (as_clauses)
+      EXPECT_TRUE(fails(Fault::kInvalid, "no attributes can", [&] { expand_to_clauses(schema, policy); }));
     return false;
   }
   const Bytes encoded = Program::compile(schema, policy, 1024).encode();
@@ -52,12 +55,14 @@ bool check_every_form(const RandomPolicies& random, const RandomPolicies::Formul
   const Program program = Program::decode(rest, layout, 1024);
   std::vector<Policy> clauses;
   for (const Clause& clause : as_clauses ? expand_to_clauses(schema, policy) : std::vector<Clause>()) {
-    clauses.push_back(as_policy(schema, as_clause(typed(canonical_text(schema, as_policy(schema, clause)), schema)).value()));
+    clauses.push_back(
+        as_policy(schema, as_clause(typed(canonical_text(schema, as_policy(schema, clause)), schema)).value()));
   }
   for (const auto& choice : choices) {
     const Attributes attributes = parse_attributes(schema, random.attributes(choice), Origin::kTyped);
     const bool expected = formula.holds(choice, false);
-    const bool by_clauses = std::ranges::any_of(clauses, [&](const Policy& clause) { return satisfies(attributes, clause); });
+    const bool by_clauses =
+        std::ranges::any_of(clauses, [&](const Policy& clause) { return satisfies(attributes, clause); });
     if (satisfies(attributes, policy) != expected || program.route({schema, layout, attributes}).accepted != expected ||
         (as_clauses && by_clauses != expected) ||
         parse_attributes(schema, canonical_text(schema, attributes), Origin::kTyped) != attributes) {
@@ -106,10 +111,12 @@ TEST(Policy, MeansWhatPeopleExpect) {
   EXPECT_TRUE(passes("staff and not intern", "staff"));
   EXPECT_FALSE(passes("staff and not intern", "staff, intern"));
   for (const int floor : {0, 2, 3, 10}) EXPECT_EQ(passes("floor >= 3", "floor=" + std::to_string(floor)), floor >= 3);
-  for (const char* test : {"floor < 99", "not floor = 3", "floor != 3", "not (floor > 3 and staff)", "dept not in [eng]"}) {
+  for (const char* test :
+       {"floor < 99", "not floor = 3", "floor != 3", "not (floor > 3 and staff)", "dept not in [eng]"}) {
     EXPECT_FALSE(passes(test, "staff")) << test;
   }
-  EXPECT_TRUE(passes(R"(dept = "R and D" and mail = ops+lab@example.org)", R"(DEPT='r AND d'; mail="ops+lab@example.org")"));
+  EXPECT_TRUE(
+      passes(R"(dept = "R and D" and mail = ops+lab@example.org)", R"(DEPT='r AND d'; mail="ops+lab@example.org")"));
   EXPECT_TRUE(passes("dept = STRASSE", "dept = stra\u00dfe"));
   EXPECT_TRUE(passes("mail = \"e\u0301\"", "mail = \u00e9"));
   EXPECT_FALSE(passes("mail = Ann", "mail = ann"));
@@ -163,7 +170,9 @@ TEST(Policy, AGrantMeansNoMoreUnderAnotherSchema) {
   const auto stored = [](const char* text) { return parse_policy(office(), text, Origin::kStored); };
   EXPECT_EQ(stored("dept in [eng, legal] or site = oslo or not site = oslo or remote"), typed("dept = eng"));
   EXPECT_EQ(stored("staff and not remote"), typed("staff"));
-  EXPECT_EQ(canonical_text(office(), parse_attributes(office(), "dept=legal, floor=99, remote, staff", Origin::kStored)), "staff");
+  EXPECT_EQ(
+      canonical_text(office(), parse_attributes(office(), "dept=legal, floor=99, remote, staff", Origin::kStored)),
+      "staff");
 }
 
 TEST(Schema, ReadsAsEditorsSaveItAndNamesMistakes) {
@@ -223,8 +232,9 @@ TEST(Limits, HoldExactlyUnderCpAbe) {
   EXPECT_TRUE(refused("4,096 blocks", flag_schema(256), alternating_tree(256)));
   std::string diagonal = "false";
   for (int i = 1; i <= 2047; ++i) diagonal += " or a=" + std::to_string(i) + " and b=" + std::to_string(i);
-  EXPECT_EQ(costs("cp-abe", "attributes = {a = {min = 1, max = 2047}, b = {min = 1, max = 2047}}", diagonal).capsule_parts,
-            "2047 capsules, 4094 blocks");
+  EXPECT_EQ(
+      costs("cp-abe", "attributes = {a = {min = 1, max = 2047}, b = {min = 1, max = 2047}}", diagonal).capsule_parts,
+      "2047 capsules, 4094 blocks");
 }
 
 TEST(Limits, HoldExactlyUnderKpAbe) {
@@ -237,7 +247,8 @@ TEST(Limits, HoldExactlyUnderKpAbe) {
   EXPECT_TRUE(refused("1,024 slots", flag_schema(1025), flag(0)));
   EXPECT_EQ(costs("kp-abe", "attributes.a = 'string'", "a in " + numbers(256)).key_parts, "256 branches, 256 nodes");
   EXPECT_TRUE(refused("256 branches", "attributes.a = 'string'", "a in " + numbers(257)));
-  EXPECT_TRUE(refused("256 branches", "attributes = {a = 'string', b = 'string'}", "a in " + numbers(5000) + " and b in " + numbers(5000)));
+  EXPECT_TRUE(refused("256 branches", "attributes = {a = 'string', b = 'string'}",
+                      "a in " + numbers(5000) + " and b in " + numbers(5000)));
   EXPECT_EQ(costs("kp-abe", flag_schema(128), "64 of (" + flags(127, ",") + ")").key_parts, "1 branch, 4096 nodes");
   EXPECT_TRUE(refused("4,096 nodes", flag_schema(128), "64 of (" + flags(128, ",") + ")"));
   const std::string twice = "(" + flags(128, " or ") + ") and 2 of (" + flags(128, ",") + ")";

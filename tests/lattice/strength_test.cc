@@ -15,25 +15,35 @@ double log2_hermite_factor(double block) {
   return std::log2(std::pow(pi * block, 1 / block) * block / (2 * pi * e)) / (2 * (block - 1));
 }
 
-// The cost in bits of the smallest BKZ block that succeeds, by sieving.
-double cheapest(auto succeeds) {
-  int block = 50;
-  while (block < 2000 && !succeeds(static_cast<double>(block))) ++block;
-  return 0.292 * block + 21;
+// The gates of progressive BKZ with sieving, in bits, by the MATZOV model as malb/lattice-estimator fits it.
+double reduction_bits(double block, double dimension) {
+  constexpr double kProgressiveOverhead = 5.46;  // paid once by the sieve and once by BKZ
+  const double free_dimensions = block * std::log(4.0 / 3) / std::log(block / (2 * std::numbers::pi * std::numbers::e));
+  const double sieve = 0.296135 * (block - free_dimensions) + 20.3879;
+  return sieve + std::log2(kProgressiveOverhead * kProgressiveOverhead * std::max(dimension - block, 1.0));
+}
+
+// The cost of the smallest block that succeeds, in the dimension that suits it best.
+double cheapest(double n, double log2_q, auto succeeds) {
+  for (int block = 50;; ++block) {
+    const double log2_delta = log2_hermite_factor(block);
+    const double dimension = std::sqrt(n * log2_q / log2_delta);
+    if (block == 2000 || succeeds(block, log2_delta, dimension)) return reduction_bits(block, dimension);
+  }
 }
 
 // The primal attack on LWE with a secret as wide as the noise, and as many samples as it likes.
 double lwe_bits(double n, double log2_q, double width) {
-  return cheapest([&](double block) {
-    const double log2_delta = log2_hermite_factor(block);
-    const double dimension = std::sqrt(n * log2_q / log2_delta);
+  constexpr double kSavedByOtherAttacks = 4;  // what decoding and dual hybrid attacks gain on it for Kyber512
+  return -kSavedByOtherAttacks + cheapest(n, log2_q, [&](double block, double log2_delta, double dimension) {
     return std::log2(width * std::sqrt(block)) <= (2 * block - dimension) * log2_delta + (1 - n / dimension) * log2_q;
   });
 }
 
 double sis_bits(double n, double log2_q, double norm) {
-  return cheapest(
-      [&](double block) { return 2 * std::sqrt(n * log2_q * log2_hermite_factor(block)) <= std::log2(norm); });
+  return cheapest(n, log2_q, [&](double, double log2_delta, double dimension) {
+    return 2 * dimension * log2_delta <= std::log2(norm);
+  });
 }
 
 double bits(const Params& p, Access access) {
@@ -44,7 +54,7 @@ double bits(const Params& p, Access access) {
   return std::min(trapdoor, sis_bits(n, log2_q, kNormSlack * p.wide() * std::sqrt(2 * n)));
 }
 
-TEST(Strength, TheEstimateMatchesKyber512) { EXPECT_NEAR(lwe_bits(512, std::log2(3329), std::sqrt(1.5)), 140, 3); }
+TEST(Strength, TheEstimateMatchesKyber512) { EXPECT_NEAR(lwe_bits(512, std::log2(3329), std::sqrt(1.5)), 140, 1); }
 
 TEST(Strength, EverySetOnOfferHas128Bits) {
   for (const Scheme* scheme : schemes()) {

@@ -14,6 +14,7 @@
 #include "server/authority/store.h"
 #include "tests/support/expect.h"
 #include "tests/support/test_server.h"
+#include "tests/support/workloads.h"
 
 namespace portcullis {
 namespace {
@@ -74,9 +75,10 @@ TEST_F(Api, NothingButOnesOwnKeyComesWithoutAGrant) {
 TEST_F(Api, EveryAdminCallRefusesAUserAndIsRecorded) {
   const size_t before = audit_log().size();
   const std::vector<std::function<void()>> calls = {
-      [&] { ann.create_authority({}); }, [&] { ann.rotate_authority({}); },   [&] { ann.get_authority("mail"); },
-      [&] { ann.add_principal({}); },    [&] { ann.add_grant({}); },          [&] { ann.list_authorities({}); },
-      [&] { ann.list_principals({}); },  [&] { ann.list_audit_records({}); }, [&] { ann.remove_grants({}); }, [&] { ann.revoke_principal("admin"); },
+      [&] { ann.create_authority({}); },      [&] { ann.rotate_authority({}); },   [&] { ann.get_authority("mail"); },
+      [&] { ann.add_principal({}); },         [&] { ann.add_grant({}); },          [&] { ann.list_authorities({}); },
+      [&] { ann.list_principals({}); },       [&] { ann.list_audit_records({}); }, [&] { ann.remove_grants({}); },
+      [&] { ann.revoke_principal("admin"); },
   };
   const auto* service = v1::Grant::descriptor()->file()->FindServiceByName("AdminService");
   ASSERT_EQ(std::ssize(calls), service->method_count());
@@ -164,6 +166,16 @@ TEST_F(Api, TheLargestBatchWorksAndEveryItemIsRecorded) {
 
   digests.emplace_back();
   EXPECT_TRUE(fails(Fault::kInvalid, "1,024", [&] { ann.sign_batch("release", digests); }));
+}
+
+TEST_F(Api, KeysPast32MbOfABatchFailAlone) {
+  server.create("wide", "cp-abe", flag_schema(256));
+  server.grant("ann@example.org", "wide", v1::Grant::KIND_ATTRIBUTES, flag(0));
+  const SharedParameters wide = ann.public_parameters("wide");
+  const auto outcomes = ann.issue_keys(wide, std::vector<Item>(40));
+  const auto is_key = [](const auto& outcome) { return std::holds_alternative<Key>(outcome); };
+  EXPECT_EQ(std::ranges::count_if(outcomes, is_key), 32'000'000 / wide->encryption().key_size(flag(0)));
+  EXPECT_TRUE(fails(Fault::kInvalid, "32 MB", [&] { value_or_throw(*std::ranges::find_if_not(outcomes, is_key)); }));
 }
 
 TEST_F(Api, MalformedRequestsAreRefusedAndHoldNothingUp) {

@@ -35,7 +35,8 @@ class RandomPolicies {
       text += c.name + " = ";
       if (c.kind == kBool || c.kind == kString) text += c.kind == kBool ? "'bool'" : "'string'";
       if (c.kind == kList) text += list(c, (1U << c.values) - 1);
-      if (c.kind == kNumber || c.kind == kDate) text += "{min = " + value(c, 0) + ", max = " + value(c, c.values - 1) + "}";
+      if (c.kind == kNumber || c.kind == kDate)
+        text += "{min = " + value(c, 0) + ", max = " + value(c, c.values - 1) + "}";
       text += "\n";
     }
     return text;
@@ -63,7 +64,8 @@ class RandomPolicies {
     if (depth == 0 || below(5) == 0) return test(under_not);
     if (below(4) == 0) {
       const Formula inner = formula(depth - 1, !under_not);
-      return {(below(2) == 0 ? "NOT " : "!") + inner.text, [inner](const Choice& c, bool negated) { return inner.holds(c, !negated); }};
+      return {(below(2) == 0 ? "NOT " : "!") + inner.text,
+              [inner](const Choice& c, bool negated) { return inner.holds(c, !negated); }};
     }
     std::vector<Formula> parts(2 + below(3));
     for (Formula& part : parts) part = formula(depth - 1, under_not);
@@ -73,7 +75,8 @@ class RandomPolicies {
     std::string text = (form == 2 ? std::to_string(needed) + " of (" : "(") + parts[0].text;
     for (int i = 1; i < count; ++i) text += std::array{" || ", " And ", ", "}.at(form) + parts[i].text;
     return {text + ")", [=](const Choice& c, bool negated) {
-              const auto agreeing = std::ranges::count_if(parts, [&](const Formula& part) { return part.holds(c, negated); });
+              const auto agreeing =
+                  std::ranges::count_if(parts, [&](const Formula& part) { return part.holds(c, negated); });
               return negated ? count - agreeing < needed : agreeing >= needed;
             }};
   }
@@ -91,7 +94,8 @@ class RandomPolicies {
   static std::string value(const Column& c, int index) {
     if (c.kind == kBool) return index == 0 ? "no" : "yes";
     if (c.kind == kNumber) return std::to_string(index - 2);
-    if (c.kind == kDate) return index < 3 ? "2028-02-2" + std::to_string(7 + index) : "2028-03-0" + std::to_string(index - 2);
+    if (c.kind == kDate)
+      return index < 3 ? "2028-02-2" + std::to_string(7 + index) : "2028-03-0" + std::to_string(index - 2);
     return "\"v " + std::to_string(index) + "\"";
   }
 

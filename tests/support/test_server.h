@@ -42,7 +42,9 @@ class TestServer {
     return admin().add_principal(request).token;
   }
 
-  Profile enrol(const std::string& name, v1::Role role = v1::ROLE_USER) const { return login(temporary_.path() / name, invite(name, role)); }
+  Profile enrol(const std::string& name, v1::Role role = v1::ROLE_USER) const {
+    return login(temporary_.path() / name, invite(name, role));
+  }
 
   void grant(const std::string& principal, const std::string& authority, v1::Grant::Kind kind,
              const std::string& value = "") const {

@@ -26,7 +26,8 @@ inline std::string alternating_tree(size_t leaves, bool is_and = true, size_t fi
 // Attributes that give that tree this value only once its last leaf has been read.
 inline std::string reading_every_leaf(size_t leaves, bool value = true, bool is_and = true, size_t first = 0) {
   if (leaves == 1) return value ? flag(first) + "," : "";
-  return reading_every_leaf(leaves / 2, is_and, !is_and, first) + reading_every_leaf(leaves / 2, value, !is_and, first + leaves / 2);
+  return reading_every_leaf(leaves / 2, is_and, !is_and, first) +
+         reading_every_leaf(leaves / 2, value, !is_and, first + leaves / 2);
 }
 
 }  // namespace portcullis
