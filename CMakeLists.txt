@@ -1,7 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(Portcullis VERSION 0.1.0 LANGUAGES C CXX)
 
-option(PORTCULLIS_SERVER "Build the server" ON)
+option(PORTCULLIS_SERVER "Build the server and the proxy" ON)
+option(PORTCULLIS_GPU_ONLY "Build portcullis-gpu-check alone, which needs only OpenSSL and CUDA" OFF)
+set(PORTCULLIS_CUDA AUTO CACHE STRING "Build the proxy with CUDA: ON, OFF, or AUTO if there is an nvcc")
 option(PORTCULLIS_TESTS "Build the tests and benchmarks, which need the server" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
@@ -18,13 +20,28 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2")
 
 # No contraction: norm bounds are computed in doubles and must round alike on every processor.
 # GCC 12 reports overlaps in std::string that are not there (its bug 105329).
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> -ffp-contract=off -fstack-protector-strong
-                    -fno-semantic-interposition)
+set(host_flags -Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> -ffp-contract=off
+               -fstack-protector-strong -fno-semantic-interposition)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")
 add_link_options(LINKER:--as-needed,-z,relro,-z,now)
 include_directories(${PROJECT_SOURCE_DIR})
 
+if(PORTCULLIS_SERVER AND PORTCULLIS_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER OR NOT PORTCULLIS_CUDA STREQUAL AUTO)
+    enable_language(CUDA)
+  endif()
+endif()
+
 find_package(OpenSSL 3 REQUIRED)
 find_package(Threads REQUIRED)
+if(PORTCULLIS_GPU_ONLY)
+  add_subdirectory(lattice)
+  add_subdirectory(gpu)
+  return()
+endif()
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
@@ -37,6 +54,7 @@ add_subdirectory(lattice)
 add_subdirectory(proto)
 add_subdirectory(client)
 if(PORTCULLIS_SERVER)
+  add_subdirectory(gpu)
   add_subdirectory(server)
 endif()
 if(PORTCULLIS_TESTS)

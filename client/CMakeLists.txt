@@ -1,9 +1,8 @@
 add_library(portcullis STATIC
-  sdk/address.cc sdk/audit_chain.cc sdk/chunks.cc sdk/client.cc sdk/clock.cc sdk/connection.cc
-  sdk/encrypted_file.cc sdk/frame.cc
-  sdk/inspect.cc sdk/io.cc sdk/join_token.cc sdk/key.cc sdk/keyring.cc sdk/login.cc sdk/names.cc sdk/policy_check.cc
-  sdk/profile.cc
-  sdk/public_file.cc sdk/rpc.cc sdk/signature.cc sdk/x509.cc)
+  sdk/address.cc sdk/audit_chain.cc sdk/bookmark.cc sdk/chunks.cc sdk/client.cc sdk/clock.cc sdk/connection.cc
+  sdk/encrypted_file.cc sdk/frame.cc sdk/inspect.cc sdk/io.cc sdk/join_token.cc sdk/key.cc sdk/keyring.cc sdk/login.cc
+  sdk/names.cc sdk/outbox.cc sdk/policy_check.cc sdk/profile.cc sdk/proxy_client.cc sdk/public_file.cc sdk/publisher.cc
+  sdk/rpc.cc sdk/signature.cc sdk/subscriber.cc sdk/x509.cc)
 target_include_directories(portcullis PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(portcullis
   PUBLIC lattice portcullis_proto
@@ -14,6 +13,9 @@ add_library(portcullis_program STATIC cli/program.cc)
 target_compile_definitions(portcullis_program PRIVATE PORTCULLIS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(portcullis_program PUBLIC portcullis CLI11::CLI11)
 
-add_executable(portcullis_cli cli/admin_commands.cc cli/main.cc cli/terminal.cc cli/user_commands.cc)
+find_package(nlohmann_json CONFIG REQUIRED)
+add_executable(portcullis_cli
+  cli/admin_commands.cc cli/lines.cc cli/main.cc cli/publish_command.cc cli/subscribe_command.cc cli/terminal.cc
+  cli/user_commands.cc)
 set_target_properties(portcullis_cli PROPERTIES OUTPUT_NAME portcullis)
-target_link_libraries(portcullis_cli PRIVATE portcullis_program)
+target_link_libraries(portcullis_cli PRIVATE portcullis_program nlohmann_json::nlohmann_json)

@@ -27,6 +27,10 @@ add_library(lattice_core STATIC
   rlwe/envelope.cc rlwe/host.cc
   ${kernel_objects} $<TARGET_OBJECTS:rlwe>)
 target_link_libraries(lattice_core PUBLIC OpenSSL::Crypto Threads::Threads)
+target_compile_options(lattice_core PRIVATE -O3)
+if(PORTCULLIS_GPU_ONLY)
+  return()
+endif()
 
 add_library(lattice STATIC
   policy/canonical.cc policy/clauses.cc policy/code_set.cc policy/compiler.cc policy/identity.cc policy/lexer.cc
@@ -35,6 +39,4 @@ add_library(lattice STATIC
   scheme/short_signature.cc
   scheme/cp_abe.cc scheme/ibe.cc scheme/kp_abe.cc scheme/sign.cc)
 target_link_libraries(lattice PUBLIC lattice_core PRIVATE PkgConfig::utf8proc tomlplusplus::tomlplusplus)
-
-target_compile_options(lattice_core PRIVATE -O3)
 target_compile_options(lattice PRIVATE -O3)

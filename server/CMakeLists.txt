@@ -21,3 +21,12 @@ target_link_libraries(server_authority
 
 add_executable(portcullis-server authority/main.cc)
 target_link_libraries(portcullis-server PRIVATE server_authority portcullis_program)
+
+pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats)
+add_library(server_proxy STATIC
+  proxy/broker.cc proxy/directory.cc proxy/evaluations.cc proxy/feed.cc proxy/jetstream.cc proxy/proxy.cc proxy/quota.cc
+  proxy/service.cc proxy/topic.cc proxy/upload.cc)
+target_link_libraries(server_proxy PUBLIC server_common PRIVATE PkgConfig::nats absl::strings)
+
+add_executable(portcullis-proxy proxy/main.cc)
+target_link_libraries(portcullis-proxy PRIVATE server_proxy gpu portcullis_program)

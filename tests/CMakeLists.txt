@@ -2,6 +2,8 @@ find_package(benchmark CONFIG REQUIRED)
 find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 find_program(VALGRIND valgrind REQUIRED)
+find_program(NATS_SERVER nats-server PATHS /usr/sbin REQUIRED)
+add_compile_definitions(NATS_SERVER="${NATS_SERVER}")
 # The distribution's own, which sees the python3-* packages.
 find_program(PYTHON python3 PATHS /usr/bin NO_DEFAULT_PATH REQUIRED)
 
@@ -56,13 +58,22 @@ add_executable(server_test server/api_test.cc server/workers_test.cc)
 target_link_libraries(server_test PRIVATE test_main server_authority)
 add_check(server "" server_test)
 
+add_executable(proxy_test server/proxy_test.cc)
+target_link_libraries(proxy_test PRIVATE test_main server_authority server_proxy)
+add_check(proxy "" proxy_test)
+
+add_executable(gpu_test gpu/gpu_test.cc)
+target_link_libraries(gpu_test PRIVATE test_main gpu)
+add_check(gpu_on_host "" gpu_test)
+
 file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS end_to_end)
   cmake_path(GET file STEM name)
   string(REPLACE test_ e2e_ name ${name})
-  add_check(${name} "" ${CMAKE_COMMAND} -E env PORTCULLIS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+  add_check(${name} "" ${CMAKE_COMMAND} -E env PORTCULLIS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} NATS_SERVER=${NATS_SERVER}
             ${PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
 endforeach()
 
-add_executable(portcullis-bench bench/file_bench.cc bench/lattice_bench.cc bench/main.cc bench/server_bench.cc)
-target_link_libraries(portcullis-bench PRIVATE server_authority benchmark::benchmark)
+add_executable(portcullis-bench
+  bench/file_bench.cc bench/lattice_bench.cc bench/main.cc bench/proxy_bench.cc bench/server_bench.cc)
+target_link_libraries(portcullis-bench PRIVATE server_authority server_proxy benchmark::benchmark)

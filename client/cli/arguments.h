@@ -15,6 +15,7 @@ struct Arguments {
   std::string principal;
   std::string scheme;
   std::string role;
+  std::string bookmark;
   std::optional<std::string> identity;
   std::optional<std::string> schema_file;
   std::optional<std::string> policy;

@@ -15,6 +15,8 @@ void sign(const Arguments& arguments);
 void verify(const Arguments& arguments);
 void inspect(const Arguments& arguments);
 void check_policy(const Arguments& arguments);
+void publish(const Arguments& arguments);
+void subscribe(const Arguments& arguments);
 
 void create_authority(const Arguments& arguments);
 void rotate_authority(const Arguments& arguments);

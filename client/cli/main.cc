@@ -20,6 +20,7 @@ class Grammar {
     add_key_commands(app);
     add_encryption_commands(app);
     add_signature_commands(app);
+    add_message_commands(app);
     add_policy_commands(group(app, "policy", "Work with policies"));
     listing(app, "inspect", "Describe any Portcullis file", commands::inspect)
         .add_option("FILE", a_.input, "File, or - for standard input")
@@ -79,6 +80,10 @@ class Grammar {
     return app.add_option("--schema", a_.schema_file, description)->type_name("FILE");
   }
 
+  CLI::Option* proxy(CLI::App& app, const char* description = "A proxy's HOST:PORT, or several with commas") {
+    return app.add_option("--proxy", a_.proxy, description)->type_name("ADDR");
+  }
+
   void authority_or_public_file(CLI::App& app) {
     CLI::App& either = *app.add_option_group("Public parameters")->require_option(1);
     authority(either);
@@ -116,8 +121,27 @@ class Grammar {
     CLI::App& decrypt = command(app, "decrypt", "Decrypt a file or a stream", commands::decrypt);
     decrypt.add_option("--key", a_.key_file, "A key file (default: the profile's, fetched if needed)")
         ->type_name("FILE");
+    proxy(decrypt, "For kp-abe: have this proxy evaluate the capsule");
     output(decrypt);
     decrypt.add_option("IN", a_.input, "What to decrypt (default: standard input)");
+  }
+
+  void add_message_commands(CLI::App& app) {
+    CLI::App& publish = command(app, "publish", "Publish each line of standard input as a message", commands::publish);
+    proxy(publish)->required();
+    authority(publish)->required();
+    attributes(publish, R"(For every message (default: lines are JSON, as {"attrs": "a=1", "message": "text"}))");
+
+    CLI::App& subscribe = listing(app, "subscribe", "Print the messages that your policy accepts", commands::subscribe);
+    proxy(subscribe)->required();
+    authority(subscribe)->required();
+    policy(subscribe, "Only messages that satisfy this as well as your grant");
+    subscribe.add_flag("--from-start", a_.from_start,
+                       "Start at the oldest message (default: where you stopped, else now)");
+    subscribe.add_option("--count", a_.count, "Stop after this many")
+        ->type_name("N")
+        ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
+    subscribe.add_option("--bookmark", a_.bookmark, "Remember where you stop under this name")->type_name("NAME");
   }
 
   void add_policy_commands(CLI::App& app) {

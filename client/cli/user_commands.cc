@@ -8,6 +8,7 @@
 #include "client/sdk/keyring.h"
 #include "client/sdk/login.h"
 #include "client/sdk/policy_check.h"
+#include "client/sdk/proxy_client.h"
 #include "client/sdk/signature.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
@@ -115,8 +116,9 @@ void decrypt(const Arguments& arguments) {
   const KeyFinder find_key = [&](const v1::EncryptedHeader& header) {
     return arguments.key_file ? load(*arguments.key_file, Key::read) : Keyring(arguments.profile()).find(header);
   };
+  const Opener open = arguments.proxy ? proxy_opener(arguments.profile(), parse_addresses(*arguments.proxy)) : Opener();
   InputWithProgress in(arguments.input);
-  write_output(arguments, Visibility::kOwnerOnly, [&](Sink& out) { portcullis::decrypt(find_key, in, out); });
+  write_output(arguments, Visibility::kOwnerOnly, [&](Sink& out) { portcullis::decrypt(find_key, in, out, open); });
 }
 
 void sign(const Arguments& arguments) {

@@ -8,7 +8,7 @@
 
 namespace portcullis {
 
-enum class FileKind : uint8_t { kPublic = 'P', kKey = 'K', kSignature = 'S', kEncrypted = 'E' };
+enum class FileKind : uint8_t { kPublic = 'P', kKey = 'K', kSignature = 'S', kEncrypted = 'E', kBookmark = 'B' };
 
 std::string name_of(FileKind kind);
 

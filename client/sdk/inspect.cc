@@ -6,6 +6,7 @@
 #include "client/sdk/clock.h"
 #include "client/sdk/encrypted_file.h"
 #include "client/sdk/frame.h"
+#include "portcullis/v1/proxy.pb.h"
 
 namespace portcullis {
 namespace {
@@ -60,6 +61,15 @@ Facts describe(const v1::Signature& signature) {
   return facts;
 }
 
+Facts describe(const v1::Position& position) {
+  Facts facts;
+  add(facts, "kind", "bookmark");
+  add(facts, "stream", position.stream());
+  add(facts, "sequence", position.sequence());
+  add(facts, "index", position.index());
+  return facts;
+}
+
 uint64_t count_rest(Source& in) {
   uint64_t total = 0;
   for (size_t got = kChunkBytes; got == kChunkBytes; total += got) got = in.read(kChunkBytes).size();
@@ -97,6 +107,8 @@ Facts inspect(Source& in, std::optional<uint64_t> file_size) {
       return describe(parse_whole<v1::KeyFile>(frame, in));
     case FileKind::kSignature:
       return describe(parse_whole<v1::Signature>(frame, in));
+    case FileKind::kBookmark:
+      return describe(parse_whole<v1::Position>(frame, in));
     default:
       return describe_encrypted(frame, in, file_size);
   }

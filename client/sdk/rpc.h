@@ -3,6 +3,7 @@
 
 #include <grpcpp/support/status_code_enum.h>
 
+#include <chrono>
 #include <memory>
 
 #include "client/sdk/profile.h"
@@ -17,6 +18,7 @@ namespace portcullis {
 constexpr size_t kMostBatchItems = 1024;
 constexpr int kLargestMessageBytes = 32 << 20;
 constexpr int kKeepAliveMilliseconds = 30'000;
+constexpr std::chrono::minutes kLongestUpload{5};  // for a call that carries a capsule
 
 grpc::StatusCode status_of(Fault fault);
 Fault fault_of(int status_code);

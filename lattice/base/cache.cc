@@ -31,6 +31,14 @@ bool Cache::make_room(size_t bytes) {
   return bytes_ + bytes <= most_bytes_;
 }
 
+void Cache::shrink(Entry& entry, size_t value_bytes) {
+  constexpr size_t kBookkeepingBytes = 512;
+  const std::lock_guard lock(mutex_);
+  bytes_ -= entry.bytes;
+  entry.bytes = std::min(entry.bytes, value_bytes + kBookkeepingBytes);
+  bytes_ += entry.bytes;
+}
+
 std::shared_ptr<Cache::Entry> Cache::reserve(const std::string& key, size_t bytes) {
   const std::lock_guard lock(mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) {

@@ -23,15 +23,25 @@ class Cache {
   size_t bytes() const;
 
   // The value under `key`, which `make` gives the first time. Null, with nothing made, if there is no room for it.
-  // A key always stands for the same type.
+  // A key always stands for the same type. If the value has a `size()`, then `bytes` need only bound it.
   template <class Make>
   auto get(const std::string& key, size_t bytes, const Make& make) -> std::shared_ptr<const decltype(make())> {
     using Value = decltype(make());
     const std::shared_ptr<Entry> entry = reserve(key, bytes);
     if (!entry) return nullptr;
     const std::lock_guard lock(entry->making);
-    if (!entry->value) entry->value = std::make_shared<const Value>(make());
+    if (!entry->value) {
+      const auto value = std::make_shared<const Value>(make());
+      if constexpr (requires { value->size(); }) shrink(*entry, value->size());
+      entry->value = value;
+    }
     return {entry, static_cast<const Value*>(entry->value.get())};
+  }
+
+  // The same, but with no room the value is made and not kept.
+  auto get_or_make(const std::string& key, size_t bytes, const auto& make) {
+    auto kept = get(key, bytes, make);
+    return kept ? kept : std::make_shared<const decltype(make())>(make());
   }
 
  private:
@@ -47,6 +57,7 @@ class Cache {
 
   std::shared_ptr<Entry> reserve(const std::string& key, size_t bytes);
   bool make_room(size_t bytes);
+  void shrink(Entry& entry, size_t value_bytes);
 
   mutable std::mutex mutex_;
   size_t most_bytes_;

@@ -16,6 +16,11 @@ class Ring {
   size_t n() const { return forward_.n; }
   Word q() const { return modulus_.q; }
 
+  // For an evaluator on another device.
+  const Modulus& modulus() const { return modulus_; }
+  const NttPlan& forward_plan() const { return forward_; }
+  const NttPlan& inverse_plan() const { return inverse_; }
+
   // Slot i of the output is the value at root^(2 * bit_reverse(i) + 1), where root is g^((q - 1) / 2n) for the least
   // quadratic non-residue g. Formats hold elements in this form. `in` is signed.
   void ntt(Poly out, ConstPoly in) const;

@@ -182,8 +182,7 @@ class CiphertextPolicy final : public Encryption {
       return block;
     };
     const std::string name = ByteView(key_.fingerprint()).string() + std::to_string(id.first * kMostBlocks + id.second);
-    auto cached = Cache::shared().get(name, key_.params().n * sizeof(Word), expand);
-    return cached ? cached : std::make_shared<const Polys>(expand());
+    return Cache::shared().get_or_make(name, key_.params().n * sizeof(Word), expand);
   }
 
   const PublicKey& key_;

@@ -6,8 +6,7 @@
 #include "lattice/base/secret_pages.h"
 #include "server/authority/server.h"
 #include "server/authority/setup.h"
-#include "server/common/log.h"
-#include "server/common/workers.h"
+#include "server/common/daemon.h"
 
 namespace portcullis {
 namespace {
@@ -24,17 +23,7 @@ void run(const Arguments& arguments) {
   if (arguments.listen) settings.listen = Address::parse(*arguments.listen);
   start_logging(settings.log_level);
   SecretPages::require_locking();
-  std::optional<Server> server;
-  wait_for_stop_signal([&] {
-    server.emplace(folder, settings);
-    if (const auto& metrics = server->metrics_address()) {
-      write_log(LogLevel::kInfo, "metrics on http://" + metrics->text() + "/metrics");
-    }
-    std::cout << "listening on " << server->address().text() << '\n' << std::flush;
-  });
-  write_log(LogLevel::kInfo, "finishing the calls in progress");
-  server.reset();
-  write_log(LogLevel::kInfo, "stopped");
+  serve_until_stopped<Server>(folder, settings);
 }
 
 void set_up_and_tell(const ServerFolder& folder, const Settings& settings) {

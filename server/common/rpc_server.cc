@@ -8,7 +8,6 @@
 
 #include <thread>
 
-#include "client/sdk/rpc.h"
 #include "server/common/log.h"
 
 namespace portcullis {
@@ -24,6 +23,11 @@ constexpr std::array kStatusNames = {
     "DATA_LOSS", "UNAUTHENTICATED"};
 
 }  // namespace
+
+std::string certificate_id_of(const grpc::ServerContextBase& context) {
+  const auto names = context.auth_context()->FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME);
+  return names.size() == 1 ? std::string(names[0].data(), names[0].size()) : "";
+}
 
 Admission::Admission(size_t most_items, Metrics& metrics)
     : most_items_(most_items),
@@ -58,28 +62,9 @@ class Method::Reactor final : public grpc::ServerUnaryReactor, public Call {
   Reactor(Method& method, grpc::CallbackServerContext& context, size_t held_items)
       : method_(method), context_(context), held_items_(held_items) {}
 
-  std::string certificate_id() const override {
-    const auto names = context_.auth_context()->FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME);
-    return names.size() == 1 ? std::string(names[0].data(), names[0].size()) : "";
-  }
-
+  std::string certificate_id() const override { return certificate_id_of(context_); }
   bool cancelled() const override { return context_.IsCancelled(); }
-
-  void finish(const std::optional<Error>& error) override {
-    method_.latency_.Observe(std::chrono::duration<double>(Clock::now() - started_).count());
-    if (!error) {
-      method_.successes_.Increment();
-      Finish(grpc::Status::OK);
-      return;
-    }
-    const grpc::StatusCode code = status_of(error->fault());
-    method_.calls_.Add({{"method", method_.name_}, {"code", kStatusNames.at(code)}}).Increment();
-    const bool our_fault = code == grpc::INTERNAL || code == grpc::DATA_LOSS;
-    write_log(our_fault ? LogLevel::kError : LogLevel::kDebug, method_.name_ + " failed: " + error->what());
-    // The message travels in a header, and clients refuse large ones.
-    constexpr size_t kLongestMessage = 2000;
-    Finish(grpc::Status(code, std::string(error->what()).substr(0, kLongestMessage)));
-  }
+  void finish(const std::optional<Error>& error) override { Finish(method_.conclude(started_, error)); }
 
   void OnDone() override {
     method_.admission_.give_back(held_items_);
@@ -112,8 +97,36 @@ grpc::ServerUnaryReactor* Method::accept(grpc::CallbackServerContext& context, s
   return reactor;
 }
 
+grpc::Status Method::run(size_t items, const std::function<void()>& serve) {
+  const Clock::time_point started = Clock::now();
+  std::optional<Error> error = admission_.take(items);
+  if (error) return conclude(started, error);
+  try {
+    serve();
+  } catch (...) {
+    error = current_error();
+  }
+  admission_.give_back(items);
+  return conclude(started, error);
+}
+
+grpc::Status Method::conclude(Clock::time_point started, const std::optional<Error>& error) {
+  latency_.Observe(std::chrono::duration<double>(Clock::now() - started).count());
+  if (!error) {
+    successes_.Increment();
+    return grpc::Status::OK;
+  }
+  const grpc::StatusCode code = status_of(error->fault());
+  calls_.Add({{"method", name_}, {"code", kStatusNames.at(code)}}).Increment();
+  const bool our_fault = code == grpc::INTERNAL || code == grpc::DATA_LOSS;
+  write_log(our_fault ? LogLevel::kError : LogLevel::kDebug, name_ + " failed: " + error->what());
+  // The message travels in a header, and clients refuse large ones.
+  constexpr size_t kLongestMessage = 2000;
+  return {code, std::string(error->what()).substr(0, kLongestMessage)};
+}
+
 RpcServer::RpcServer(Address listen, const TlsIdentity& identity, Admission& admission,
-                     const std::vector<grpc::Service*>& services)
+                     const std::vector<grpc::Service*>& services, RpcLimits limits)
     : address_(std::move(listen)), admission_(admission) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -123,11 +136,12 @@ RpcServer::RpcServer(Address listen, const TlsIdentity& identity, Admission& adm
   // The chain ends in the CA, where a client that has only its fingerprint finds it.
   tls.pem_key_cert_pairs.push_back({identity.key, identity.certificate + identity.ca});
 
-  constexpr size_t kMostBufferBytes = size_t{128} << 20;
-  constexpr int kMostThreads = 64;  // only reflection takes a thread for each call
   grpc::ServerBuilder builder;
-  builder.SetResourceQuota(grpc::ResourceQuota().Resize(kMostBufferBytes).SetMaxThreads(kMostThreads));
-  builder.SetMaxReceiveMessageSize(kLargestMessageBytes);
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(limits.buffer_bytes).SetMaxThreads(limits.threads));
+  builder.SetMaxReceiveMessageSize(limits.message_bytes);
+  // By default a quiet stream's client is cut off for its pings, and one that has vanished is kept for two hours.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kKeepAliveMilliseconds / 3);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 2 * kKeepAliveMilliseconds);
   // By default a second server would share the port, and take half of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   int port = 0;

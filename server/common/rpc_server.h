@@ -6,11 +6,15 @@
 #include <atomic>
 #include <functional>
 
+#include "client/sdk/rpc.h"
 #include "server/common/call.h"
 #include "server/common/metrics.h"
 #include "server/common/tls_identity.h"
 
 namespace portcullis {
+
+// The common name in the caller's verified certificate, or empty if it sent none.
+std::string certificate_id_of(const grpc::ServerContextBase& context);
 
 // Bounds the work that a server has accepted and not yet delivered.
 class Admission {
@@ -40,8 +44,13 @@ class Method {
   grpc::ServerUnaryReactor* accept(grpc::CallbackServerContext& context, size_t items,
                                    const std::function<void(Call&)>& start);
 
+  // The same for a method that has a thread to itself. What `serve` throws becomes the status.
+  grpc::Status run(size_t items, const std::function<void()>& serve);
+
  private:
   class Reactor;
+
+  grpc::Status conclude(std::chrono::steady_clock::time_point started, const std::optional<Error>& error);
 
   std::string name_;
   Admission& admission_;
@@ -50,12 +59,18 @@ class Method {
   prometheus::Histogram& latency_;
 };
 
+struct RpcLimits {
+  int threads = 64;  // for the calls that take one each, such as reflection
+  size_t buffer_bytes = size_t{128} << 20;
+  int message_bytes = kLargestMessageBytes;
+};
+
 // Serves over TLS, with the standard health and reflection services. A client certificate must come from the CA, but
 // may be missing: each method decides whether it needs one.
 class RpcServer {
  public:
   RpcServer(Address listen, const TlsIdentity& identity, Admission& admission,
-            const std::vector<grpc::Service*>& services);
+            const std::vector<grpc::Service*>& services, RpcLimits limits = {});
   RpcServer(const RpcServer&) = delete;
   RpcServer& operator=(const RpcServer&) = delete;
 

@@ -95,10 +95,10 @@ def test_an_altered_label_does_not_open(abe):
 @pytest.mark.parametrize(
     ("policy", "cause"),
     [
-        ("(dept = ops) and (level = 3))", "column 29"),
+        ("(dept = ops) and (level = 3))", "position 29"),
         ("dpet = ops", "'dept'"),
         ("dept = opps", "'ops'"),
-        ("nurse and not nurse", "nothing can satisfy"),
+        ("nurse and not nurse", "no attributes can satisfy"),
         ("(" * 65 + "nurse" + ")" * 65, "64"),
         ("nurse or " * 7300 + "nurse", "64 KiB"),
     ],
@@ -139,7 +139,7 @@ def test_revoking_closes_what_comes_next_and_only_that(abe):
     ann, bob = (abe.holder(name, "docs", "--attrs", "dept=ops") for name in ("ann", "bob"))
     old = to_policy(abe, "dept = ops")
     bob("key", "get", "--authority", "docs", "-o", "kept")
-    abe.admin("user", "revoke", "Bob", says="Rotated to docs version 2")
+    abe.admin("user", "revoke", "Bob", says="Rotated to 'docs' version 2")
     assert version(abe, "events") == 1
     new = to_policy(abe, "dept = ops")
     assert [opens(ann, old), opens(ann, new), opens(bob, new)] == [True, True, False]

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace portcullis {
+
+// The lines of standard input as soon as each is whole, without empty ones, line ends and a byte order mark.
+class Lines {
+ public:
+  explicit Lines(size_t longest) : longest_(longest) {}
+
+  // Valid until the next call. Throws kInvalid at a line that is too long.
+  std::optional<std::string_view> next();
+
+  // Of the line that `next` last looked at, from 1.
+  size_t number() const { return number_; }
+
+ private:
+  bool has_line() const { return ended_ || buffer_.find('\n', start_) != std::string::npos; }
+  void read_more();
+
+  size_t longest_;
+  std::string buffer_;
+  size_t start_ = 0;
+  size_t number_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace portcullis

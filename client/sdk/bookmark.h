@@ -1,0 +1,26 @@
+#pragma once
+
+#include "client/sdk/io.h"
+#include "client/sdk/subscriber.h"
+
+namespace portcullis {
+
+// Where a subscription stopped, kept in the profile under its authority, its policy and an optional name.
+class Bookmark {
+ public:
+  Bookmark(const Profile& profile, const Subscription& subscription, const std::string& name);
+
+  // False while another process has it. It then loads and saves nothing.
+  bool is_held() const { return is_held_; }
+
+  std::optional<v1::Position> load() const;
+  void save(const v1::Position& position);
+
+ private:
+  std::filesystem::path path_;
+  Descriptor lock_;
+  bool is_held_;
+  std::string saved_;
+};
+
+}  // namespace portcullis

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "client/sdk/encrypted_file.h"
+#include "client/sdk/profile.h"
+#include "lattice/policy/program.h"
+#include "portcullis/v1/proxy.pb.h"
+
+namespace portcullis {
+
+class Connection;
+
+// A connection to any of several proxies; proxy.proto describes each call. It may be used from many threads, and every
+// call throws Error.
+class ProxyClient {
+ public:
+  ProxyClient(const Profile& profile, std::vector<Address> proxies);
+
+  // Unchecked: only a Receiver can tell whether the results are right.
+  std::vector<std::string> evaluate(const PublicParameters& parameters, const std::string& label, ByteView capsule,
+                                    std::span<const Program* const> programs) const;
+
+  // Returns the capsule's id.
+  std::string put_capsule(const PublicParameters& parameters, const std::string& label, ByteView capsule) const;
+  void publish(const v1::PublishRequest& request) const;
+
+  const Connection& connection() const { return *connection_; }
+
+ private:
+  std::shared_ptr<const Connection> connection_;
+};
+
+// For `decrypt`: has a proxy evaluate the capsule, and checks its work.
+Opener proxy_opener(const Profile& profile, std::vector<Address> proxies);
+
+}  // namespace portcullis

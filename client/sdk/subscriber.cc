@@ -1,0 +1,168 @@
+#include "client/sdk/subscriber.h"
+
+#include <stop_token>
+
+#include "client/sdk/connection.h"
+#include "client/sdk/keyring.h"
+#include "client/sdk/messages.h"
+#include "client/sdk/patience.h"
+#include "lattice/policy/text.h"
+#include "portcullis/v1/proxy.grpc.pb.h"
+
+namespace portcullis {
+namespace {
+
+using Response = v1::SubscribeResponse;
+
+struct Holding {
+  Holding(Key fetched, const Keyring& keyring) : key(std::move(fetched)), receiver(keyring.receiver_for(key)) {}
+
+  Key key;
+  Receiver receiver;
+};
+
+struct OpenedCapsule {
+  std::optional<Aead> cipher;  // empty if the capsule was not valid
+  std::string attributes;
+  std::string publisher;
+};
+
+[[noreturn]] void blame_proxy() { throw Error(Fault::kDamaged, "the proxy does not follow the protocol"); }
+
+}  // namespace
+
+class Subscriber::State {
+ public:
+  State(const Profile& profile, std::vector<Address> proxies, Subscription subscription)
+      : keyring_(profile),
+        connection_(profile, Peer::kProxy, std::move(proxies)),
+        authority_(std::move(subscription.authority)),
+        position_(std::move(subscription.start)) {
+    if (subscription.policy) item_.set_policy(*subscription.policy);
+    fetch_key(0);  // so that a bad policy or a missing grant shows at once
+  }
+
+  void run(Listener& listener) {
+    const auto attempt = [&](const auto& channel, auto& context) { return follow(channel, context, listener); };
+    for (done_ = false; !done_ && !stop_.stop_requested();) {
+      try {
+        connection_.attempt({}, attempt);
+      } catch (const Error& error) {
+        if (!has_started_ || !patience_.bears(error)) throw;
+      }
+    }
+  }
+
+  void stop() { stop_.request_stop(); }
+  const std::optional<v1::Position>& position() const { return position_; }
+
+ private:
+  grpc::Status follow(const Connection::Channel& channel, grpc::ClientContext& context, Listener& listener) {
+    const auto stream = v1::ProxyService::Stub(channel).Subscribe(&context);
+    const std::stop_callback on_stop(stop_.get_token(), [&] { context.TryCancel(); });
+    v1::SubscribeRequest request;
+    request.mutable_start()->set_authority(authority_);
+    if (position_) *request.mutable_start()->mutable_position() = *position_;
+    stream->Write(request);
+    capsules_.clear();
+    Response response;
+    for (bool first = true; !done_ && stream->Read(&response); first = false) {
+      if (response.has_needs_version()) {
+        request.set_program(program_for(response.needs_version()));
+        stream->Write(request);
+      } else if (response.has_capsule()) {
+        open(response.capsule(), listener);
+      } else if (response.has_delivery()) {
+        deliver(response.delivery(), listener);
+        // A proxy that fails just after each start is not making progress.
+        if (!first) patience_.note_success();
+      }
+    }
+    if (done_ || stop_.stop_requested()) return grpc::Status::OK;
+    const grpc::Status status = stream->Finish();
+    if (status.ok()) blame_proxy();
+    return status;
+  }
+
+  void fetch_key(uint32_t version) {
+    Key key = keyring_.fetch(authority_, version, item_);
+    const uint32_t fetched = key.parameters().key().context().version;
+    keys_.try_emplace(fetched, std::move(key), keyring_);
+  }
+
+  // Empty if the caller's grant does not reach that version, or the policy means nothing under its schema.
+  std::string program_for(uint32_t version) {
+    if (version == 0) blame_proxy();
+    try {
+      if (!keys_.contains(version)) fetch_key(version);
+      return ByteView(keys_.at(version).receiver.program().encode()).string();
+    } catch (const Error& error) {
+      const bool is_earlier = version < keys_.rbegin()->first;
+      if (!is_earlier || (error.fault() != Fault::kDenied && error.fault() != Fault::kInvalid)) throw;
+      return "";
+    }
+  }
+
+  void open(const Response::Capsule& capsule, Listener& listener) {
+    const auto holding = keys_.find(capsule.header().version());
+    if (holding == keys_.end() || capsule.number() >= kCapsuleNumbers) blame_proxy();
+    OpenedCapsule& opened = capsules_[capsule.number()] = {std::nullopt, capsule.header().label(), capsule.publisher()};
+    try {
+      if (const auto key = holding->second.receiver.decapsulate(opened.attributes, capsule.evaluated())) {
+        opened.cipher = message_cipher(*key);
+        return;
+      }
+    } catch (const Error& error) {
+      if (error.fault() != Fault::kInvalid) throw;
+    }
+    listener.on_loss("a capsule from " + in_quotes(opened.publisher) +
+                     " is not valid: the publisher, the broker or the proxy altered it");
+  }
+
+  void deliver(const Response::Delivery& delivery, Listener& listener) {
+    has_started_ = true;
+    if (delivery.after_gap()) listener.on_loss("messages expired or were deleted before they were read");
+    for (const Response::Delivery::Message& message : delivery.messages()) {
+      const auto capsule = capsules_.find(message.capsule());
+      if (capsule == capsules_.end() || !position_) blame_proxy();
+      OpenedCapsule& opened = capsule->second;
+      if (!opened.cipher) continue;
+      if (const auto plain = opened.cipher->open(message.counter(), {}, message.sealed())) {
+        done_ = !listener.on_message({*plain, opened.attributes, opened.publisher});
+      } else {
+        listener.on_loss("a message from " + in_quotes(opened.publisher) + " was altered");
+      }
+      position_->set_stream(delivery.next().stream());
+      position_->set_sequence(delivery.next().sequence() - 1);
+      position_->set_index(message.index() + 1);
+      if (done_) return listener.on_pause();
+    }
+    position_ = delivery.next();
+    delivery.messages().empty() ? listener.on_checkpoint(*position_) : listener.on_pause();
+  }
+
+  Keyring keyring_;
+  Connection connection_;
+  std::string authority_;
+  v1::IssueKeysRequest::Item item_;
+  std::optional<v1::Position> position_;
+  std::map<uint32_t, Holding> keys_;            // by version
+  std::map<uint32_t, OpenedCapsule> capsules_;  // by the number that this connection gave them
+  Patience patience_;
+  std::stop_source stop_;
+  bool has_started_ = false;
+  bool done_ = false;
+};
+
+Subscriber::Subscriber(const Profile& profile, std::vector<Address> proxies, Subscription subscription)
+    : state_(std::make_unique<State>(profile, std::move(proxies), std::move(subscription))) {}
+
+Subscriber::~Subscriber() = default;
+
+void Subscriber::run(Listener& listener) { state_->run(listener); }
+
+void Subscriber::stop() { state_->stop(); }
+
+const std::optional<v1::Position>& Subscriber::position() const { return state_->position(); }
+
+}  // namespace portcullis

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <iostream>
+#include <optional>
+
+#include "client/sdk/address.h"
+#include "server/common/log.h"
+#include "server/common/workers.h"
+
+namespace portcullis {
+
+// Starts a server, says where it listens, and stops it at SIGINT or SIGTERM.
+template <class Daemon>
+void serve_until_stopped(const auto&... arguments) {
+  std::optional<Daemon> daemon;
+  wait_for_stop_signal([&] {
+    daemon.emplace(arguments...);
+    if (const auto& metrics = daemon->metrics_address()) {
+      write_log(LogLevel::kInfo, "metrics on http://" + metrics->text() + "/metrics");
+    }
+    std::cout << "listening on " << daemon->address().text() << '\n' << std::flush;
+  });
+  write_log(LogLevel::kInfo, "finishing the calls in progress");
+  daemon.reset();
+  write_log(LogLevel::kInfo, "stopped");
+}
+
+}  // namespace portcullis

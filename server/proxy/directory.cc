@@ -1,0 +1,83 @@
+#include "server/proxy/directory.h"
+
+#include <absl/strings/match.h>
+
+#include "lattice/policy/text.h"
+
+namespace portcullis {
+namespace {
+
+constexpr std::chrono::seconds kRememberedFor{10};
+constexpr size_t kMostCallers = 16384;
+constexpr size_t kMostVersions = 256;
+
+// A caller must not take the proxy's own trouble with the authority for a refusal.
+auto ask(const auto& question) {
+  try {
+    return question();
+  } catch (const Error& error) {
+    if (error.fault() == Fault::kNotFound || error.fault() == Fault::kInvalid) throw;
+    throw Error(Fault::kUnavailable, std::string("it cannot ask the authority: ") + error.what());
+  }
+}
+
+}  // namespace
+
+Directory::Directory(const Profile& profile) : authority_(profile), versions_(kMostVersions) {
+  if (authority_.caller().role() == v1::ROLE_PROXY) return;
+  throw Error(Fault::kDenied, in_quotes(profile.principal) +
+                                  " is not a proxy; enrol one with `portcullis admin user add NAME --role proxy`");
+}
+
+void Directory::check_reachable() const {
+  ask([&] { return authority_.status(); });
+}
+
+std::shared_ptr<const v1::Principal> Directory::caller(const std::string& certificate_id, Clock::duration oldest) {
+  if (certificate_id.empty()) throw Error(Fault::kUnauthenticated, "this call needs a client certificate");
+  const Clock::time_point arrived = Clock::now();
+  std::unique_lock finding(mutex_);
+  if (answers_.size() >= kMostCallers) answers_.clear();
+  std::shared_ptr<Answer>& slot = answers_[certificate_id];
+  if (!slot) slot = std::make_shared<Answer>();
+  const std::shared_ptr<Answer> answer = slot;
+  finding.unlock();
+
+  const std::lock_guard asking(answer->asking);
+  if (answer->caller && answer->asked_at >= arrived - oldest) return answer->caller;
+  answer->caller.reset();
+  answer->asked_at = Clock::now();
+  try {
+    return answer->caller = std::make_shared<v1::Principal>(ask([&] { return authority_.identify(certificate_id); }));
+  } catch (const Error& error) {
+    throw Error(error.fault() == Fault::kNotFound ? Fault::kUnauthenticated : error.fault(), error.what());
+  }
+}
+
+std::string Directory::principal(const std::string& certificate_id) {
+  return caller(certificate_id, kRememberedFor)->name();
+}
+
+Directory::Permit Directory::permit(const std::string& certificate_id, const std::string& authority,
+                                    v1::Grant::Kind kind) {
+  // A refusal rests on a new answer, so that a grant works as soon as it is given.
+  for (const std::chrono::seconds oldest : {kRememberedFor, {}}) {
+    const std::shared_ptr<const v1::Principal> known = caller(certificate_id, oldest);
+    for (const v1::Grant& grant : known->grants()) {
+      if (grant.kind() == kind && absl::EqualsIgnoreCase(grant.authority(), authority)) return {known->name(), grant};
+    }
+  }
+  const bool publishing = kind == v1::Grant::KIND_PUBLISH;
+  throw Error(Fault::kDenied, in_quotes(principal(certificate_id)) + " may not " + (publishing ? "publish" : "read") +
+                                  " under authority " + in_quotes(authority) +
+                                  "; an admin can allow it with `portcullis admin grant " +
+                                  (publishing ? "--publish`" : "--policy`"));
+}
+
+SharedParameters Directory::parameters(const std::string& authority, uint32_t version) {
+  if (version == 0) throw Error(Fault::kInvalid, "a capsule's header must name its version");
+  return *versions_.get_or_make(std::to_string(version) + " " + authority, 1,
+                                [&] { return ask([&] { return authority_.public_parameters(authority, version); }); });
+}
+
+}  // namespace portcullis

@@ -1,0 +1,31 @@
+#include "server/proxy/evaluations.h"
+
+#include <algorithm>
+
+#include "lattice/base/parallel.h"
+
+namespace portcullis {
+
+Evaluations::Evaluations(Evaluator& evaluator, Metrics& metrics)
+    : evaluator_(evaluator),
+      turns_("evaluations", processors(), 2 * processors()),
+      count_(metrics.counters("evaluations_total", "Capsules evaluated, once for each policy.").Add({})),
+      seconds_(metrics.seconds("evaluation_seconds", "Time to evaluate a capsule for a batch of policies.")) {}
+
+std::vector<Bytes> Evaluations::run(const KeyPolicy& scheme, std::string_view label, ByteView capsule,
+                                    std::span<const Program* const> programs) {
+  const auto started = std::chrono::steady_clock::now();
+  std::vector<Bytes> results = evaluate_capsule(scheme, evaluator_, label, capsule, programs);
+  seconds_.Observe(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
+  count_.Increment(
+      static_cast<double>(std::ranges::count_if(results, [](const Bytes& each) { return !each.empty(); })));
+  return results;
+}
+
+Program read_program(const KeyPolicy& scheme, ByteView encoded) {
+  Program program = scheme.decode_program(encoded);
+  if (!encoded.empty()) throw Error(Fault::kInvalid, "the compiled policy has bytes after its end");
+  return program;
+}
+
+}  // namespace portcullis

@@ -1,0 +1,208 @@
+#include "server/proxy/feed.h"
+
+#include "client/sdk/messages.h"
+#include "server/common/rpc_server.h"
+
+namespace portcullis {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Response = v1::SubscribeResponse;
+using namespace std::chrono_literals;
+
+[[noreturn]] void throw_gone() { throw Error(Fault::kUnavailable, "the subscription was ended"); }
+
+v1::SubscribeRequest read_step(FeedStream& stream, v1::SubscribeRequest::StepCase expected) {
+  v1::SubscribeRequest request;
+  if (!stream.Read(&request)) throw_gone();
+  if (request.step_case() == expected) return request;
+  throw Error(Fault::kInvalid, "a subscriber sends `start`, and then a program whenever it is asked for one");
+}
+
+class Feed {
+ public:
+  Feed(Directory& directory, Broker& broker, Evaluations& evaluations, grpc::ServerContext& context, FeedStream& stream)
+      : directory_(directory),
+        cache_(broker.capsule_cache()),
+        evaluations_(evaluations),
+        context_(context),
+        stream_(stream),
+        certificate_id_(certificate_id_of(context)),
+        start_(read_step(stream, v1::SubscribeRequest::kStart).start()),
+        permit_(ask_permit()),
+        topic_(broker.topic(permit_.grant.authority())),
+        position_(start_.position()) {}
+
+  void run() {
+    Topic::Extent extent = topic_.refresh();
+    if (!start_.has_position()) move_to(extent.id, extent.last + 1);
+    // The stream has lost its end, as after a restore, and will give those numbers to other batches.
+    if (position_.stream() == extent.id && position_.sequence() > extent.last + 1) {
+      after_gap_ = true;
+      move_to(extent.id, extent.last + 1);
+    }
+    stay_within(extent);
+    send_progress();
+    while (!context_.IsCancelled()) {
+      extent = topic_.wait_for(position_.sequence());
+      permit_ = ask_permit();
+      stay_within(extent);
+      if (position_.sequence() <= extent.last) deliver_batch();
+      if (Clock::now() - progress_sent_at_ >= 1s && (has_moved_ || after_gap_)) send_progress();
+    }
+    throw_gone();
+  }
+
+ private:
+  struct Interest {
+    Program program;
+    Digest digest;
+  };
+
+  Directory::Permit ask_permit() {
+    return directory_.permit(certificate_id_, start_.authority(), v1::Grant::KIND_POLICY);
+  }
+
+  void move_to(const std::string& stream_id, uint64_t sequence) {
+    position_.set_stream(stream_id);
+    position_.set_sequence(sequence);
+    position_.set_index(0);
+    has_moved_ = true;
+  }
+
+  void stay_within(const Topic::Extent& extent) {
+    if (position_.stream() == extent.id && position_.sequence() >= extent.first) return;
+    after_gap_ = after_gap_ || !position_.stream().empty();
+    move_to(extent.id, extent.first);
+  }
+
+  void send(const Response& response) {
+    if (!stream_.Write(response)) throw_gone();
+  }
+
+  void send_delivery(Response& response) {
+    *response.mutable_delivery()->mutable_next() = position_;
+    response.mutable_delivery()->set_after_gap(std::exchange(after_gap_, false));
+    send(response);
+  }
+
+  void send_progress() {
+    Response response;
+    send_delivery(response);
+    progress_sent_at_ = Clock::now();
+    has_moved_ = false;
+  }
+
+  // Whatever is missing from the store, or malformed in it, is a gap. It must not stop a subscriber for good.
+  void unless_missing(const auto& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      if (error.fault() != Fault::kNotFound) throw;
+      after_gap_ = true;
+    }
+  }
+
+  void deliver_batch() {
+    Response response;
+    unless_missing(
+        [&] { select(topic_.batch(position_.stream(), position_.sequence())->content, *response.mutable_delivery()); });
+    move_to(std::string(position_.stream()), position_.sequence() + 1);
+    if (!response.delivery().messages().empty()) send_delivery(response);
+  }
+
+  void select(const v1::MessageBatch& batch, Response::Delivery& delivery) {
+    if (numbers_.size() + batch.capsule_ids_size() > kCapsuleNumbers) numbers_.clear();
+    for (uint32_t index = position_.index(); index < static_cast<uint32_t>(batch.messages_size()); ++index) {
+      const v1::MessageBatch::Message& message = batch.messages(static_cast<int>(index));
+      const std::string& id = batch.capsule_ids(static_cast<int>(message.capsule()));
+      const auto [known, is_new] = numbers_.try_emplace(id);
+      std::optional<uint32_t>& number = known->second;
+      if (is_new) unless_missing([&] { number = introduce(id, static_cast<uint32_t>(numbers_.size() - 1)); });
+      if (!number) continue;
+      Response::Delivery::Message& selected = *delivery.add_messages();
+      selected.set_capsule(*number);
+      selected.set_counter(message.counter());
+      selected.set_sealed(message.sealed());
+      selected.set_index(index);
+    }
+  }
+
+  const std::optional<Interest>& interest_in(uint32_t version, const KeyPolicy& scheme) {
+    const auto [known, is_new] = interests_.try_emplace(version);
+    if (!is_new) return known->second;
+    Response question;
+    question.set_needs_version(version);
+    send(question);
+    const std::string program = read_step(stream_, v1::SubscribeRequest::kProgram).program();
+    if (!program.empty()) known->second = Interest{read_program(scheme, program), sha256(program)};
+    return known->second;
+  }
+
+  // Sends the evaluated capsule and returns its number, if both the grant and the subscriber's program accept it.
+  std::optional<uint32_t> introduce(const std::string& id, uint32_t number) {
+    const v1::StoredCapsule stored = topic_.capsule(id)->stored;
+    const v1::CapsuleHeader& header = stored.header();
+    if (header.version() < std::max(permit_.grant.first_version(), 1U)) return std::nullopt;
+    const SharedParameters parameters = directory_.parameters(permit_.grant.authority(), header.version());
+    const KeyPolicy& scheme = key_policy_of(*parameters);
+    if (!grant_accepts(scheme, header.label())) return std::nullopt;
+    const std::optional<Interest>& interest = interest_in(header.version(), scheme);
+    if (!interest || !interest->program.route(scheme.values_of(header.label())).accepted) return std::nullopt;
+
+    Response response;
+    Response::Capsule& capsule = *response.mutable_capsule();
+    capsule.set_number(number);
+    *capsule.mutable_header() = header;
+    capsule.set_publisher(stored.publisher());
+    capsule.set_evaluated(evaluate(id, scheme, header.label(), *interest));
+    send(response);
+    return number;
+  }
+
+  // Under an earlier version's schema, a grant may mean nothing.
+  bool grant_accepts(const KeyPolicy& scheme, const std::string& label) const {
+    try {
+      return scheme.opens(permit_.grant.value(), label);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::kInvalid) throw;
+      return false;
+    }
+  }
+
+  // Once for all who share a program.
+  std::string evaluate(const std::string& id, const KeyPolicy& scheme, const std::string& label,
+                       const Interest& interest) {
+    const Quota::Share turn = evaluations_.wait_for_turn(permit_.principal);
+    const auto evaluated = cache_.get_or_make(ByteView(interest.digest).string() + id, evaluated_size(scheme), [&] {
+      const Program* program = &interest.program;
+      return evaluations_.run(scheme, label, *topic_.capsule_bytes(id, scheme.capsule_size(label)), {&program, 1})[0];
+    });
+    return ByteView(*evaluated).string();
+  }
+
+  Directory& directory_;
+  Cache& cache_;
+  Evaluations& evaluations_;
+  grpc::ServerContext& context_;
+  FeedStream& stream_;
+  std::string certificate_id_;
+  v1::SubscribeRequest::Start start_;
+  Directory::Permit permit_;
+  Topic& topic_;
+  v1::Position position_;
+  bool after_gap_ = false;
+  bool has_moved_ = false;
+  Clock::time_point progress_sent_at_;
+  std::map<uint32_t, std::optional<Interest>> interests_;             // by version
+  std::unordered_map<std::string, std::optional<uint32_t>> numbers_;  // by capsule id; empty if it does not match
+};
+
+}  // namespace
+
+void serve_feed(Directory& directory, Broker& broker, Evaluations& evaluations, grpc::ServerContext& context,
+                FeedStream& stream) {
+  Feed(directory, broker, evaluations, context, stream).run();
+}
+
+}  // namespace portcullis

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+
+#include "client/sdk/profile.h"
+#include "lattice/evaluate/evaluator.h"
+#include "server/proxy/nats_settings.h"
+
+namespace portcullis {
+
+struct ProxySettings {
+  Address listen;
+  std::optional<Address> metrics_listen;
+  std::optional<NatsSettings> nats;
+  std::optional<std::chrono::seconds> retention;
+};
+
+// A proxy that serves from its construction to its destruction.
+class Proxy {
+ public:
+  Proxy(const Profile& profile, const ProxySettings& settings, Evaluator& evaluator);
+  Proxy(const Proxy&) = delete;
+  Proxy& operator=(const Proxy&) = delete;
+  ~Proxy();
+
+  const Address& address() const;
+  const std::optional<Address>& metrics_address() const;
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace portcullis

@@ -1,0 +1,100 @@
+#include "server/proxy/service.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include "server/proxy/upload.h"
+
+namespace portcullis {
+namespace {
+
+constexpr size_t kMostPrograms = 256;
+constexpr size_t kMostNodes = 16384;
+
+}  // namespace
+
+ProxyService::ProxyService(Directory& directory, Broker* broker, Evaluator& evaluator, Admission& admission,
+                           Metrics& metrics)
+    : directory_(directory),
+      broker_(broker),
+      evaluations_(evaluator, metrics),
+      evaluate_("Evaluate", admission, metrics),
+      put_capsule_("PutCapsule", admission, metrics),
+      publish_("Publish", admission, metrics),
+      subscribe_("Subscribe", admission, metrics),
+      published_(metrics.counters("messages_published_total", "Messages that JetStream acknowledged.").Add({})),
+      subscribed_(metrics.gauges("subscriptions", "Subscriptions being served.").Add({})) {}
+
+Broker& ProxyService::broker() const {
+  if (broker_ == nullptr)
+    throw Error(Fault::kInvalid, "this proxy only evaluates; messages need one that was started with --nats");
+  return *broker_;
+}
+
+void ProxyService::evaluate(grpc::ServerContext& context, EvaluateStream& stream) {
+  Upload upload(context, directory_, upload_memory_, v1::Grant::KIND_POLICY);
+  std::vector<Program> programs;
+  size_t nodes = 0;
+  for (v1::EvaluateRequest request; stream.Read(&request);) {
+    upload.add(request.piece());
+    for (const std::string& encoded : request.programs()) {
+      nodes += programs.emplace_back(read_program(key_policy_of(upload.parameters()), encoded)).nodes();
+      if (programs.size() > kMostPrograms || nodes > kMostNodes) {
+        throw Error(Fault::kInvalid, "a call is limited to 256 policies and 16,384 nodes");
+      }
+    }
+  }
+  upload.finish();
+  // Results are held until the caller has read them.
+  const KeyPolicy& scheme = key_policy_of(upload.parameters());
+  const Quota::Share room = upload_memory_.take(upload.principal(), 2 * programs.size() * evaluated_size(scheme) >> 20);
+  std::vector<const Program*> pointers(programs.size());
+  std::ranges::transform(programs, pointers.begin(), [](const Program& program) { return &program; });
+
+  Quota::Share turn = evaluations_.wait_for_turn(upload.principal());
+  if (context.IsCancelled()) throw Error(Fault::kUnavailable, "the caller gave up");
+  const std::vector<Bytes> results = evaluations_.run(scheme, upload.header().label(), upload.capsule(), pointers);
+  turn.reset();
+  v1::EvaluateResponse response;
+  for (const Bytes& result : results) {
+    response.set_evaluated(ByteView(result).string());
+    if (!stream.Write(response)) return;
+  }
+}
+
+grpc::Status ProxyService::Evaluate(grpc::ServerContext* context, EvaluateStream* stream) {
+  return evaluate_.run(1, [&] { evaluate(*context, *stream); });
+}
+
+grpc::Status ProxyService::PutCapsule(grpc::ServerContext* context, grpc::ServerReader<v1::CapsulePiece>* stream,
+                                      v1::PutCapsuleResponse* response) {
+  return put_capsule_.run(1, [&] {
+    Upload upload(*context, directory_, upload_memory_, v1::Grant::KIND_PUBLISH);
+    Broker& store = broker();
+    for (v1::CapsulePiece piece; stream->Read(&piece);) upload.add(piece);
+    upload.finish();
+    response->set_capsule_id(
+        store.topic(upload.header().authority()).store_capsule(upload.header(), upload.principal(), upload.capsule()));
+  });
+}
+
+grpc::Status ProxyService::Publish(grpc::ServerContext* context, const v1::PublishRequest* request,
+                                   v1::PublishResponse* /*response*/) {
+  return publish_.run(1, [&] {
+    const auto permit = directory_.permit(certificate_id_of(*context), request->authority(), v1::Grant::KIND_PUBLISH);
+    const Quota::Share share = batches_.take(permit.principal);
+    broker().topic(permit.grant.authority()).store_batch(request->batch(), permit.principal);
+    published_.Increment(request->batch().messages_size());
+  });
+}
+
+// It counts as no item, since shutdown does not wait for it.
+grpc::Status ProxyService::Subscribe(grpc::ServerContext* context, FeedStream* stream) {
+  return subscribe_.run(0, [&] {
+    const Quota::Share share = subscriptions_.take(directory_.principal(certificate_id_of(*context)));
+    subscribed_.Increment();
+    const absl::Cleanup uncount = [&] { subscribed_.Decrement(); };
+    serve_feed(directory_, broker(), evaluations_, *context, *stream);
+  });
+}
+
+}  // namespace portcullis

@@ -1,0 +1,96 @@
+// The CUDA kernels' own bodies and the code that drives them, on the host.
+#include <gtest/gtest.h>
+
+#include "gpu/device_evaluator.h"
+#include "gpu/self_test.h"
+#include "lattice/scheme/delegation.h"
+#include "lattice/scheme/kem.h"
+#include "tests/gpu/host_device.h"
+#include "tests/support/expect.h"
+#include "tests/support/local_authority.h"
+
+namespace portcullis::gpu {
+namespace {
+
+using Defect = HostDevice::Defect;
+
+class Gpu : public testing::Test {
+ protected:
+  std::unique_ptr<Evaluator> emulated(size_t cache_bytes = size_t{1} << 30, Defect defect = Defect::kNone) {
+    return make_evaluator(std::make_unique<HostDevice>(log, defect), cache_bytes);
+  }
+
+  HostDevice::Log log;
+  const Params& small = kKeyPolicySets[0];
+};
+
+TEST_F(Gpu, PassesTheStartUpComparisonWhichCatchesAFaultyDevice) {
+  EXPECT_NO_THROW(compare_with_cpu(*emulated()));
+  for (const Defect defect : {Defect::kLostWait, Defect::kLostBlock}) {
+    EXPECT_TRUE(fails(Fault::kSystem, "disagrees with the CPU", [&] { compare_with_cpu(*emulated(1 << 30, defect)); }));
+  }
+}
+
+TEST_F(Gpu, EqualsTheCpuAtTheEdgesOfStretchesAndRounds) {
+  const auto evaluator = emulated();
+  uint64_t seed = 0;
+  for (const size_t nodes : {0, 1, 32, 33, 129}) {
+    EXPECT_NO_THROW(
+        compare_with_cpu(*evaluator, Workload(small, {.diagrams = 1, .nodes = nodes, .slots = 129}, ++seed)));
+  }
+}
+
+TEST_F(Gpu, EqualsTheCpuOnTheLargestFields) {
+  for (const Params& params : kKeyPolicySets) {
+    Workload workload(params, {.diagrams = 1, .nodes = 32, .slots = 1});
+    std::ranges::fill(workload.capsules[0], 0xff);
+    EXPECT_NO_THROW(compare_with_cpu(*emulated(), workload));
+  }
+}
+
+TEST_F(Gpu, TakesManyPoliciesAndCapsulesALaunchOnOverlappingQueues) {
+  const Workload workload(small, {.diagrams = 16, .nodes = 3, .slots = 4, .capsules = 16});
+  EXPECT_NO_THROW(compare_with_cpu(*emulated(), workload));
+  EXPECT_EQ(log.prepare_launches, 1);
+  EXPECT_EQ(log.product_launches, 4);
+  EXPECT_EQ(log.most_busy_queues, Device::kQueues);
+}
+
+TEST_F(Gpu, KeepsPreparedPoliciesWithinItsBound) {
+  constexpr size_t kRoomForTwo = 5'000'000;
+  const auto evaluator = emulated(kRoomForTwo);
+  const size_t working = log.bytes + 4 * sizeof(Word) * kDegree;  // with the twiddles
+  EXPECT_NO_THROW(
+      compare_with_cpu(*evaluator, Workload(small, {.diagrams = 5, .nodes = 4, .slots = 6, .capsules = 2})));
+  EXPECT_GT(log.bytes - working, kRoomForTwo / 2);
+  EXPECT_LE(log.bytes - working, kRoomForTwo);
+  const size_t launches = log.product_launches;
+  EXPECT_NO_THROW(compare_with_cpu(*evaluator, Workload(small, {.diagrams = 2, .nodes = 10, .slots = 6})));
+  EXPECT_EQ(log.product_launches, launches) << "too large for the device";
+}
+
+TEST_F(Gpu, AFailedCallLeavesNothingBehind) {
+  const Workload workload(small, {.diagrams = 2, .nodes = 2, .slots = 2, .capsules = 70});
+  for (const size_t launches : {0, 1, 4}) {
+    const auto evaluator = emulated();
+    log.launches_until_failure = launches;
+    EXPECT_TRUE(fails(Fault::kSystem, "launch failed", [&] { evaluator->evaluate(workload.key, workload.jobs); }));
+    EXPECT_NO_THROW(compare_with_cpu(*evaluator, workload));
+  }
+}
+
+TEST_F(Gpu, ARealCapsuleOpensThroughIt) {
+  const LocalAuthority authority("kp-abe",
+                                 "[attributes]\nlevel = {min = 0, max = 99}\ntopic = 'string'\nurgent = 'bool'");
+  const auto key = authority.key_for("topic = db and (level > 41 or urgent)");
+  const Receiver receiver(*authority.parameters, *key);
+  const std::string label = authority.encryption().capsule_labels("topic=db, level=42")[0];
+  const Encapsulation sent = encapsulate(*authority.parameters, label);
+  const Program* program = &receiver.program();
+  const Bytes evaluated =
+      evaluate_capsule(key_policy_of(*authority.parameters), *emulated(), label, sent.capsule, {&program, 1})[0];
+  EXPECT_EQ(receiver.decapsulate(label, evaluated), sent.shared_key);
+}
+
+}  // namespace
+}  // namespace portcullis::gpu
