@@ -40,6 +40,19 @@ serve() {
   address=${line##* }
 }
 
+start_nats() {
+  echo "\$ nats-server -js &"
+  nats-server -js -a 127.0.0.1 -p -1 -sd nats 2>nats.log &
+  daemons+=($!)
+  for _ in $(seq 100); do
+    sleep 0.1
+    address=$(sed -n 's,.*client connections on ,nats://,p' nats.log)
+    [ -z "$address" ] || return 0
+  done
+  cat nats.log
+  exit 1
+}
+
 enrol() {
   show portcullis admin user add "$1@example.org" "${@:2}" >token
   show portcullis login --profile "$1" <token
@@ -71,11 +84,47 @@ show portcullis admin grant dev@example.org --authority release
 show portcullis sign --profile dev --authority release -o report.sig report.txt
 show portcullis public --authority release -o release.pub
 
+heading "Encrypt to a policy"
+cat >schema.toml <<'TOML'
+[attributes]
+dept = ["eng", "ops"]
+level = { min = 0, max = 7 }
+intern = "bool"
+TOML
+cat schema.toml
+policy='dept = ops and level >= 3 and not intern'
+show portcullis policy check --schema schema.toml --policy "$policy"
+show portcullis admin authority create docs --scheme cp-abe --schema schema.toml
+show portcullis admin grant ops@example.org --authority docs --attrs 'dept=ops, level=5'
+show portcullis admin grant dev@example.org --authority docs --attrs 'dept=eng, level=7'
+show portcullis encrypt --authority docs --policy "$policy" -o runbook.pc report.txt
+show portcullis decrypt --profile ops runbook.pc | cmp - report.txt
+refused portcullis decrypt --profile dev runbook.pc
+
+heading "Publish under attributes, through a proxy and a broker that can read nothing"
+show portcullis admin authority create events --scheme kp-abe --schema schema.toml
+show portcullis admin grant admin --authority events --publish
+show portcullis admin grant ops@example.org --authority events --policy 'dept = ops or level >= 6'
+show portcullis admin grant dev@example.org --authority events --policy 'dept = eng'
+enrol proxy --role proxy
+start_nats
+serve portcullis-proxy run --profile proxy --listen 127.0.0.1:0 --nats "$address"
+cat >events.jsonl <<'JSON'
+{"attrs": "dept=ops, level=2", "message": "disk at 80%"}
+{"attrs": "dept=eng, level=1", "message": "build passed"}
+{"attrs": "dept=eng, level=7", "message": "signing key exposed"}
+JSON
+cat events.jsonl
+show portcullis publish --proxy "$address" --authority events <events.jsonl
+for subscriber in ops dev; do
+  show portcullis subscribe --profile $subscriber --proxy "$address" --authority events --from-start --count 2
+done
+
 heading "All of it is in the audit log"
 show portcullis admin audit list | cut -c1-130
 show portcullis admin audit verify
 
-heading "Stop the server, and verify offline"
+heading "Stop the servers, and verify offline"
 kill "${daemons[@]}"
 wait
 show portcullis verify --public release.pub --signature report.sig --signer dev@example.org report.txt

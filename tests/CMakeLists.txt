@@ -74,6 +74,9 @@ foreach(file IN LISTS end_to_end)
             ${PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
 endforeach()
 
+add_check(demo "" ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+          --modify PATH=path_list_append:/usr/sbin ${PROJECT_SOURCE_DIR}/docs/demo.sh)
+
 add_executable(portcullis-bench
   bench/file_bench.cc bench/lattice_bench.cc bench/main.cc bench/proxy_bench.cc bench/server_bench.cc)
 target_link_libraries(portcullis-bench PRIVATE server_authority server_proxy benchmark::benchmark)

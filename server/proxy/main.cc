@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 
 #include "client/cli/program.h"
@@ -48,6 +50,8 @@ void run(const Arguments& arguments, bool has_nats) {
   if (has_nats) settings.nats = arguments.nats;
   if (arguments.retention) settings.retention = parse_duration(*arguments.retention);
   if (settings.retention > std::chrono::years(100)) throw Error(Fault::kInvalid, "--retention is limited to 100 years");
+  // Calls come and go on many threads. With a heap for each, every heap would grow to the size of the caches.
+  mallopt(M_ARENA_MAX, 1);
   start_logging(arguments.log_level);
   Cache::shared().set_bound(arguments.cache_mb * 1'000'000);
   const std::unique_ptr<Evaluator> gpu = open_gpu(arguments);

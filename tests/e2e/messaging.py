@@ -31,7 +31,9 @@ class Nats(Process):
     def request(self, subject, body=b""):
         """One request in the NATS protocol. Returns the JSON reply, or None."""
         with socket.create_connection(("127.0.0.1", self.port), timeout=2) as connection:
-            connection.sendall(b"CONNECT {}\r\nSUB reply 1\r\nPUB %s reply %d\r\n%s\r\n" % (subject.encode(), len(body), body))
+            connection.sendall(
+                b"CONNECT {}\r\nSUB reply 1\r\nPUB %s reply %d\r\n%s\r\n" % (subject.encode(), len(body), body)
+            )
             lines = connection.makefile("rb")
             try:
                 while not lines.readline().startswith(b"MSG"):

@@ -23,7 +23,16 @@ def sealed(world):
 
 
 def refuses_to_start(world, *options, **expectations):
-    run("portcullis-proxy", "run", "--profile", world.proxy_profile.profile, "--listen", "127.0.0.1:0", *options, **expectations)
+    run(
+        "portcullis-proxy",
+        "run",
+        "--profile",
+        world.proxy_profile.profile,
+        "--listen",
+        "127.0.0.1:0",
+        *options,
+        **expectations,
+    )
 
 
 @contextmanager
@@ -112,7 +121,9 @@ def test_it_does_not_start_without_what_it_needs(world, monkeypatch):
 
 def test_nats_with_tls_and_a_password(world, start, monkeypatch):
     for name, address in [("right", "DNS:localhost"), ("wrong", "DNS:other.example")]:
-        request = f"openssl req -x509 -newkey ed25519 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem -addext"
+        request = (
+            f"openssl req -x509 -newkey ed25519 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem -addext"
+        )
         subprocess.run([*request.split(), f"subjectAltName={address}"], check=True, capture_output=True)
     monkeypatch.setenv("NATS_USER", "proxy")
     monkeypatch.setenv("NATS_PASSWORD", "mistaken")
