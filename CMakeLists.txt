@@ -49,6 +49,8 @@ find_package(Protobuf REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 add_subdirectory(lattice)
 add_subdirectory(proto)

@@ -13,9 +13,8 @@ add_library(portcullis_program STATIC cli/program.cc)
 target_compile_definitions(portcullis_program PRIVATE PORTCULLIS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(portcullis_program PUBLIC portcullis CLI11::CLI11)
 
-find_package(nlohmann_json CONFIG REQUIRED)
 add_executable(portcullis_cli
-  cli/admin_commands.cc cli/lines.cc cli/main.cc cli/publish_command.cc cli/subscribe_command.cc cli/terminal.cc
-  cli/user_commands.cc)
+  cli/admin_commands.cc cli/audit_commands.cc cli/import_table.cc cli/lines.cc cli/main.cc cli/publish_command.cc
+  cli/subscribe_command.cc cli/terminal.cc cli/user_commands.cc)
 set_target_properties(portcullis_cli PROPERTIES OUTPUT_NAME portcullis)
-target_link_libraries(portcullis_cli PRIVATE portcullis_program nlohmann_json::nlohmann_json)
+target_link_libraries(portcullis_cli PRIVATE portcullis_program nlohmann_json::nlohmann_json ${CSV_LIBRARY})

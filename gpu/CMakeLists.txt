@@ -1,6 +1,7 @@
 add_library(gpu STATIC device_evaluator.cc lane.cc residents.cc self_test.cc)
 target_link_libraries(gpu PUBLIC lattice_core)
 
+add_library(no_cuda OBJECT no_cuda.cc)
 if(CMAKE_CUDA_COMPILER_LOADED)
   find_package(CUDAToolkit REQUIRED)
   target_sources(gpu PRIVATE cuda_device.cc launch.cu)
@@ -10,7 +11,7 @@ if(CMAKE_CUDA_COMPILER_LOADED)
   target_compile_options(gpu PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--Werror=all-warnings>")
   target_link_libraries(gpu PRIVATE CUDA::cudart_static)
 else()
-  target_sources(gpu PRIVATE no_cuda.cc)
+  target_link_libraries(gpu PRIVATE no_cuda)
 endif()
 
 # It runs on a machine that has nothing but a driver.

@@ -36,7 +36,7 @@ add_library(lattice STATIC
   policy/canonical.cc policy/clauses.cc policy/code_set.cc policy/compiler.cc policy/identity.cc policy/lexer.cc
   policy/parser.cc policy/policy.cc policy/program.cc policy/schema.cc policy/text.cc
   scheme/delegation.cc scheme/dual_regev.cc scheme/kem.cc scheme/master_key.cc scheme/public_key.cc scheme/scheme.cc
-  scheme/short_signature.cc
-  scheme/cp_abe.cc scheme/ibe.cc scheme/kp_abe.cc scheme/sign.cc)
+  scheme/identity_encryption.cc scheme/short_signature.cc
+  scheme/cp_abe.cc scheme/ibe.cc scheme/ibe_gpv.cc scheme/kp_abe.cc scheme/sign.cc scheme/sign_tagged.cc)
 target_link_libraries(lattice PUBLIC lattice_core PRIVATE PkgConfig::utf8proc tomlplusplus::tomlplusplus)
 target_compile_options(lattice PRIVATE -O3)

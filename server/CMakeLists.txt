@@ -2,22 +2,29 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(SQLite3 3.35 REQUIRED)
+pkg_check_modules(authority_libraries REQUIRED IMPORTED_TARGET libcurl libpq>=14 librhonabwy p11-kit-1)
 
 add_library(server_common STATIC common/log.cc common/metrics.cc common/rpc_server.cc common/workers.cc)
 target_link_libraries(server_common
   PUBLIC portcullis prometheus-cpp::core
   PRIVATE Boost::headers gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog)
 
-add_library(server_authority STATIC
-  authority/authority_handlers.cc authority/certificate_authority.cc authority/database.cc authority/dispatcher.cc
-  authority/grant_handlers.cc authority/grants.cc authority/rotation.cc
-  authority/journal.cc authority/key_handlers.cc authority/migrations.cc authority/pool.cc
-  authority/principal_handlers.cc authority/seal_key.cc authority/server.cc authority/services.cc
-  authority/settings.cc authority/setup.cc authority/store.cc authority/versions.cc)
+set(authority_sources
+  access_editor.cc backup.cc certificate_authority.cc dispatcher.cc grants.cc housekeeping.cc installation.cc
+  invitations.cc pool.cc rate_limits.cc recovery.cc rotation.cc server.cc services.cc settings.cc setup.cc versions.cc
+  handlers/authority_handlers.cc handlers/enrolment_handlers.cc handlers/grant_handlers.cc handlers/import_handler.cc
+  handlers/key_handlers.cc handlers/principal_handlers.cc
+  seal/pkcs11.cc seal/seal_key.cc seal/seal_source.cc
+  sso/claims.cc sso/https.cc sso/identity_provider.cc
+  storage/database.cc storage/journal.cc storage/migrations.cc storage/postgres.cc storage/readers.cc storage/sqlite.cc
+  storage/store.cc storage/store_principals.cc storage/store_versions.cc)
+list(TRANSFORM authority_sources PREPEND authority/)
+add_library(server_authority STATIC ${authority_sources})
 target_compile_definitions(server_authority PRIVATE PORTCULLIS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(server_authority
   PUBLIC server_common
-  PRIVATE SQLite::SQLite3 tomlplusplus::tomlplusplus absl::strings)
+  PRIVATE PkgConfig::authority_libraries SQLite::SQLite3 absl::strings nlohmann_json::nlohmann_json
+          tomlplusplus::tomlplusplus)
 
 add_executable(portcullis-server authority/main.cc)
 target_link_libraries(portcullis-server PRIVATE server_authority portcullis_program)

@@ -54,9 +54,11 @@ add_executable(client_test client/file_test.cc)
 target_link_libraries(client_test PRIVATE test_main portcullis)
 add_check(client "" client_test)
 
-add_executable(server_test server/api_test.cc server/workers_test.cc)
+add_executable(server_test server/api_test.cc server/storage_test.cc server/workers_test.cc)
 target_link_libraries(server_test PRIVATE test_main server_authority)
+set(with_postgres ${CMAKE_CURRENT_SOURCE_DIR}/support/with_postgres.sh)
 add_check(server "" server_test)
+add_check(server_postgres "" ${with_postgres} $<TARGET_FILE:server_test>)
 
 add_executable(proxy_test server/proxy_test.cc)
 target_link_libraries(proxy_test PRIVATE test_main server_authority server_proxy)
@@ -66,12 +68,17 @@ add_executable(gpu_test gpu/gpu_test.cc)
 target_link_libraries(gpu_test PRIVATE test_main gpu)
 add_check(gpu_on_host "" gpu_test)
 
+# Those that depend on the database run on both kinds.
+set(pytest ${CMAKE_COMMAND} -E env PORTCULLIS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} NATS_SERVER=${NATS_SERVER}
+           ${PYTHON} -B -m pytest -q -p no:cacheprovider)
 file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS end_to_end)
   cmake_path(GET file STEM name)
   string(REPLACE test_ e2e_ name ${name})
-  add_check(${name} "" ${CMAKE_COMMAND} -E env PORTCULLIS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} NATS_SERVER=${NATS_SERVER}
-            ${PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+  add_check(${name} "" ${pytest} ${file})
+  if(name MATCHES "backup|faults|import|life_cycle|policies|replicas|server|sso")
+    add_check(${name}_postgres "" ${with_postgres} ${pytest} ${file})
+  endif()
 endforeach()
 
 add_check(demo "" ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}

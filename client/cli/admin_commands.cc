@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "client/cli/commands.h"
+#include "client/cli/import_table.h"
 #include "client/cli/terminal.h"
 #include "client/sdk/client.h"
 #include "client/sdk/clock.h"
@@ -12,7 +13,9 @@
 namespace portcullis::commands {
 namespace {
 
-const v1::Authority::Version& newest(const v1::Authority& authority) { return *authority.versions().rbegin(); }
+using Version = v1::Authority::Version;
+
+const Version& newest(const v1::Authority& authority) { return *authority.versions().rbegin(); }
 
 void announce(const v1::Authority& authority) {
   say("Authority " + describe_version(authority.name(), newest(authority).number()) + " is ready: scheme " +
@@ -40,6 +43,42 @@ v1::Grant grant_of(const Arguments& arguments, v1::Grant::Kind plain) {
   return grant;
 }
 
+uint32_t seconds_in(const std::string& duration) {
+  const std::chrono::seconds parsed = parse_duration(duration);
+  if (parsed > std::chrono::years(100)) throw Error(Fault::kInvalid, "a duration is limited to 100 years");
+  return static_cast<uint32_t>(parsed.count());
+}
+
+std::string describe_state(const Version& version) {
+  const bool doomed = version.state() == Version::STATE_DISABLED && version.destroy_at() != 0;
+  return name_of(version.state()) + (doomed ? ", to be destroyed at " + format_time(version.destroy_at()) : "");
+}
+
+std::string describe_schedule(const v1::Authority& authority) {
+  const std::chrono::seconds every(authority.rotate_every());
+  return in_quotes(authority.name()) +
+         (every.count() != 0 ? " rotates every " + format_duration(every) + "." : " has no schedule.");
+}
+
+void set_state(const Arguments& arguments, Version::State state) {
+  v1::SetVersionStateRequest request;
+  request.set_name(arguments.authority);
+  request.set_version(arguments.version);
+  request.set_state(state);
+  if (arguments.duration) request.set_delay(seconds_in(*arguments.duration));
+  const v1::Authority authority = Client(arguments.profile()).set_version_state(request);
+  for (const Version& version : authority.versions()) {
+    if (version.number() != arguments.version) continue;
+    say(describe_version(authority.name(), version.number()) + " is " + describe_state(version) +
+        ". The newest is version " + std::to_string(newest(authority).number()) + ".");
+  }
+}
+
+const char* state_of(const v1::Principal& principal) {
+  if (principal.revoked() || principal.held()) return principal.held() ? "held" : "revoked";
+  return principal.enrolled() ? "enrolled" : "invited";
+}
+
 // Parsed here too, so that a file in another encoding gets an error with its line.
 std::string read_schema(const std::string& path) { return Schema(read_file(path)).text(); }
 
@@ -60,18 +99,32 @@ void rotate_authority(const Arguments& arguments) {
   announce(Client(arguments.profile()).rotate_authority(request));
 }
 
+void schedule_rotation(const Arguments& arguments) {
+  v1::ScheduleRotationRequest request;
+  request.set_name(arguments.authority);
+  if (arguments.duration) request.set_every(seconds_in(*arguments.duration));
+  const v1::Authority authority = Client(arguments.profile()).schedule_rotation(request);
+  say(describe_schedule(authority));
+}
+
+void enable_version(const Arguments& arguments) { set_state(arguments, Version::STATE_ENABLED); }
+void disable_version(const Arguments& arguments) { set_state(arguments, Version::STATE_DISABLED); }
+void destroy_version(const Arguments& arguments) { set_state(arguments, Version::STATE_DESTROYED); }
+
 void show_authority(const Arguments& arguments) {
   const v1::Authority authority = Client(arguments.profile()).get_authority(arguments.authority);
   if (arguments.json) {
     std::cout << to_json(authority) << '\n';
     return;
   }
-  Listing listing(false, {"VERSION", "SCHEME", "SET", "CREATED", "FINGERPRINT"});
+  Listing listing(false, {"VERSION", "STATE", "SCHEME", "SET", "CREATED", "BACKED UP", "FINGERPRINT"});
   for (const auto& version : authority.versions()) {
-    listing.add(version, {std::to_string(version.number()), authority.scheme(), version.parameter_set(),
-                          format_time(version.created_at()), version.fingerprint()});
+    listing.add(version,
+                {std::to_string(version.number()), describe_state(version), authority.scheme(), version.parameter_set(),
+                 format_time(version.created_at()), version.backed_up() ? "yes" : "no", version.fingerprint()});
   }
   listing.finish();
+  if (authority.rotate_every() != 0) std::cout << '\n' << describe_schedule(authority) << '\n';
   std::istringstream schema(authority.schema().empty() ? "" : "\n" + authority.schema());
   for (std::string line; std::getline(schema, line);) std::cout << printable(line) << '\n';
 }
@@ -105,9 +158,7 @@ void list_users(const Arguments& arguments) {
     for (const v1::Grant& grant : principal.grants()) {
       grants += (grants.empty() ? "" : "; ") + grant.authority() + ": " + describe_grant(grant);
     }
-    const char* state = principal.enrolled() ? "enrolled" : "invited";
-    listing.add(principal,
-                {principal.name(), name_of(principal.role()), principal.revoked() ? "revoked" : state, grants});
+    listing.add(principal, {principal.name(), name_of(principal.role()), state_of(principal), grants});
   });
   listing.finish();
 }
@@ -117,6 +168,40 @@ void revoke_user(const Arguments& arguments) {
   const v1::AccessChange change = Client(arguments.profile()).revoke_principal(name);
   say("Revoked " + name + ".");
   announce_rotations(change);
+}
+
+void confirm_users(const Arguments& arguments) {
+  v1::ConfirmPrincipalsRequest request;
+  request.set_all(arguments.all);
+  for (const std::string& name : arguments.recipients) request.add_names(canonical_identity(name));
+  say("Confirmed " + counted(Client(arguments.profile()).confirm_principals(request), "principal", "principals") + ".");
+}
+
+void limit_user(const Arguments& arguments) {
+  v1::SetRateLimitRequest request;
+  request.set_principal(canonical_identity(arguments.principal));
+  if (arguments.rate) request.set_rate_limit(*arguments.rate);
+  const v1::Principal principal = Client(arguments.profile()).set_rate_limit(request);
+  const std::string own =
+      principal.rate_limit() != 0 ? "a limit of " + std::to_string(principal.rate_limit()) + " a second" : "no limit";
+  say(principal.name() + " has " + (principal.has_rate_limit() ? own : "the server's limit") + ".");
+}
+
+void import_table(const Arguments& arguments) {
+  constexpr size_t kLargestFile = size_t{8} << 20;
+  const Imported imported =
+      Client(arguments.profile()).import_rows(read_import_table(read_file(arguments.input, kLargestFile)));
+  Listing listing(arguments.json, {"PRINCIPAL", "TOKEN"});
+  for (const Invitation& invitation : imported.invitations) {
+    google::protobuf::Struct item;
+    (*item.mutable_fields())["principal"].set_string_value(invitation.principal);
+    (*item.mutable_fields())["token"].set_string_value(invitation.token);
+    listing.add(item, {invitation.principal, invitation.token});
+  }
+  listing.finish();
+  say("Imported " + counted(imported.invitations.size(), "new principal", "new principals") + " and " +
+      counted(imported.change.grants_size(), "grant", "grants") + ".");
+  announce_rotations(imported.change);
 }
 
 void grant(const Arguments& arguments) {
@@ -140,23 +225,6 @@ void ungrant(const Arguments& arguments) {
     say("Removed from " + request.principal() + " on " + removed.authority() + ": " + describe_grant(removed));
   }
   announce_rotations(change);
-}
-
-void list_audit(const Arguments& arguments) {
-  Listing listing(arguments.json,
-                  {"RECORD", "TIME", "PRINCIPAL", "ACTION", "OUTCOME", "AUTHORITY", "VERSION", "DETAIL"});
-  const auto add = [&](const v1::AuditRecord& record) {
-    listing.add(record, {std::to_string(record.sequence()), format_time(record.time()), record.principal(),
-                         record.action(), record.denied() ? "denied" : "ok", record.authority(),
-                         record.version() != 0 ? std::to_string(record.version()) : "", record.detail()});
-  };
-  Client(arguments.profile()).list_audit_records(add, arguments.after);
-  listing.finish();
-}
-
-void verify_audit(const Arguments& arguments) {
-  const AuditChain chain = Client(arguments.profile()).verify_audit_log();
-  std::cout << "The chain of " << chain.length << " records is intact, and ends in " << chain.head << '\n';
 }
 
 }  // namespace portcullis::commands

@@ -28,7 +28,13 @@ struct Arguments {
   std::string signature_file;
   std::string input = "-";
   std::optional<std::string> output;
-  std::optional<std::string> valid_for;
+  std::optional<std::string> duration;
+  std::optional<std::string> server;
+  std::string ca_fingerprint;
+  std::optional<std::string> checkpoint;
+  std::vector<std::string> files;
+  std::optional<uint32_t> rate;
+  bool all = false;
   uint32_t version = 0;
   uint64_t after = 0;
   std::optional<uint64_t> count;

@@ -1,7 +1,5 @@
 #include "client/cli/lines.h"
 
-#include <unistd.h>
-
 #include "lattice/base/error.h"
 
 namespace portcullis {
@@ -14,9 +12,8 @@ void Lines::read_more() {
   if (kept > longest_)
     throw Error(Fault::kInvalid, "it is longer than the limit of " + std::to_string(longest_) + " bytes");
   buffer_.resize(kept + kPiece);
-  const ssize_t got = read(STDIN_FILENO, &buffer_[kept], kPiece);
-  if (got < 0 && errno != EINTR) throw_errno("cannot read standard input");
-  buffer_.resize(kept + std::max(got, ssize_t{0}));
+  const size_t got = file_.read_some(writable_bytes(buffer_).subspan(kept));
+  buffer_.resize(kept + got);
   ended_ = got == 0;
 }
 

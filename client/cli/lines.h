@@ -3,12 +3,14 @@
 #include <optional>
 #include <string>
 
+#include "client/sdk/io.h"
+
 namespace portcullis {
 
-// The lines of standard input as soon as each is whole, without empty ones, line ends and a byte order mark.
+// The lines of a file or a pipe as soon as each is whole, without empty ones, line ends and a byte order mark.
 class Lines {
  public:
-  explicit Lines(size_t longest) : longest_(longest) {}
+  Lines(const std::string& path, size_t longest) : file_(path), longest_(longest) {}
 
   // Valid until the next call. Throws kInvalid at a line that is too long.
   std::optional<std::string_view> next();
@@ -20,6 +22,7 @@ class Lines {
   bool has_line() const { return ended_ || buffer_.find('\n', start_) != std::string::npos; }
   void read_more();
 
+  InputFile file_;
   size_t longest_;
   std::string buffer_;
   size_t start_ = 0;

@@ -15,7 +15,12 @@ class Grammar {
     app.add_option("--profile", a_.profile_folder, "Profile folder (default: PORTCULLIS_PROFILE, else in ~/.config)")
         ->type_name("DIR");
     app.footer("Exit codes: 0 done, 1 failed, 2 wrong usage, 3 not permitted, 4 server unreachable.");
-    command(app, "login", "Enrol with a join token, read from standard input or a prompt", commands::login);
+    CLI::App& login = command(app, "login", "Enrol with a join token or an ID token, from standard input or a prompt",
+                              commands::login);
+    CLI::Option* server = login.add_option("--server", a_.server, "For an ID token: HOST:PORT, or several with commas")
+                              ->type_name("ADDR");
+    server->needs(
+        login.add_option("--ca", a_.ca_fingerprint, "The fingerprint of its CA")->type_name("HEX")->needs(server));
     command(app, "status", "Show whether the server is healthy, and if not, why", commands::status);
     add_key_commands(app);
     add_encryption_commands(app);
@@ -84,8 +89,8 @@ class Grammar {
     return app.add_option("--proxy", a_.proxy, description)->type_name("ADDR");
   }
 
-  void authority_or_public_file(CLI::App& app) {
-    CLI::App& either = *app.add_option_group("Public parameters")->require_option(1);
+  void authority_or_public_file(CLI::App& app, size_t fewest = 1) {
+    CLI::App& either = *app.add_option_group("Public parameters")->require_option(fewest, 1);
     authority(either);
     either.add_option("--public", a_.public_file, "A public file, to work offline")->type_name("FILE");
   }
@@ -94,7 +99,7 @@ class Grammar {
     CLI::App& get_public = command(app, "public", "Save an authority's public parameters", commands::get_public);
     authority(get_public)->required();
     version(get_public);
-    get_public.add_option("--valid-for", a_.valid_for, "How long the file serves encryption (default: 30d)")
+    get_public.add_option("--valid-for", a_.duration, "How long the file serves encryption (default: 30d)")
         ->type_name("DURATION");
     output(get_public);
 
@@ -106,24 +111,39 @@ class Grammar {
     output(get, "Also write the key here, or to standard output for -");
   }
 
+  void audience(CLI::App& app, size_t fewest) {
+    CLI::App& group = *app.add_option_group("Who can decrypt")->require_option(fewest, 1);
+    group.add_option("--to", a_.recipients, "For ibe: a recipient's identity; repeat it for several")
+        ->type_name("ID")
+        ->allow_extra_args(false);
+    policy(group, "For cp-abe: holders whose attributes satisfy this");
+    attributes(group, "For kp-abe: holders whose policy these satisfy");
+  }
+
+  void key_file(CLI::App& app) {
+    app.add_option("--key", a_.key_file, "A key file (default: the profile's, fetched if needed)")->type_name("FILE");
+  }
+
   void add_encryption_commands(CLI::App& app) {
     CLI::App& encrypt = command(app, "encrypt", "Encrypt a file or a stream", commands::encrypt);
     authority_or_public_file(encrypt);
-    CLI::App& audience = *encrypt.add_option_group("Who can decrypt")->require_option(1);
-    audience.add_option("--to", a_.recipients, "For ibe: a recipient's identity; repeat it for several")
-        ->type_name("ID")
-        ->allow_extra_args(false);
-    policy(audience, "For cp-abe: holders whose attributes satisfy this");
-    attributes(audience, "For kp-abe: holders whose policy these satisfy");
+    audience(encrypt, 1);
     output(encrypt);
     encrypt.add_option("IN", a_.input, "What to encrypt (default: standard input)");
 
     CLI::App& decrypt = command(app, "decrypt", "Decrypt a file or a stream", commands::decrypt);
-    decrypt.add_option("--key", a_.key_file, "A key file (default: the profile's, fetched if needed)")
-        ->type_name("FILE");
+    key_file(decrypt);
     proxy(decrypt, "For kp-abe: have this proxy evaluate the capsule");
     output(decrypt);
     decrypt.add_option("IN", a_.input, "What to decrypt (default: standard input)");
+
+    CLI::App& reencrypt =
+        command(app, "reencrypt", "Move files to the newest version, or to other readers", commands::reencrypt);
+    authority_or_public_file(reencrypt, 0);
+    audience(reencrypt, 0);
+    key_file(reencrypt);
+    output(reencrypt, "Where to write (default: in place)");
+    reencrypt.add_option("FILE", a_.files, "Encrypted files")->required();
   }
 
   void add_message_commands(CLI::App& app) {
@@ -180,6 +200,24 @@ class Grammar {
     CLI::App& rotate = named(
         command(app, "rotate", "Add a version, which encryption and signing then use", commands::rotate_authority));
     schema(rotate, "New attributes, in TOML (default: the same)");
+
+    CLI::App& when = *named(command(app, "schedule", "Rotate whenever the newest version reaches an age",
+                                    commands::schedule_rotation))
+                          .add_option_group("When")
+                          ->require_option(1);
+    when.add_option("--every", a_.duration, "The age, as 90d")->type_name("DURATION");
+    when.add_flag("--never")->description("End the schedule");
+
+    const auto of_version = [&](const char* name, const char* description, Command run) -> CLI::App& {
+      CLI::App& subcommand = named(command(app, name, description, run));
+      subcommand.add_option("VERSION,--key-version", a_.version, "The version's number")->type_name("N")->required();
+      return subcommand;
+    };
+    of_version("disable", "Stop giving keys and public parameters for one version", commands::disable_version);
+    of_version("enable", "Undo that, or cancel a destruction", commands::enable_version);
+    of_version("destroy", "Disable one version, and erase its secrets after a delay", commands::destroy_version)
+        .add_option("--after", a_.duration, "The delay (default: 7d)")
+        ->type_name("DURATION");
   }
 
   void add_access_commands(CLI::App& admin) {
@@ -193,6 +231,19 @@ class Grammar {
     listing(user, "list", "List the principals and their grants", commands::list_users);
     command(user, "revoke", "End a principal's access, and rotate what it had keys for", commands::revoke_user)
         .add_option("PRINCIPAL", a_.principal, "Its name")
+        ->required();
+
+    CLI::App& confirm =
+        *command(user, "confirm", "End the hold that a restore put on principals", commands::confirm_users)
+             .add_option_group("Whom")
+             ->require_option(1);
+    confirm.add_option("PRINCIPAL", a_.recipients, "Their names");
+    confirm.add_flag("--all", a_.all, "Everyone, and newcomers by single sign-on");
+    CLI::App& limit = command(user, "limit", "Set a principal's rate limit", commands::limit_user);
+    limit.add_option("PRINCIPAL", a_.principal, "Its name")->required();
+    limit.add_option("--rate", a_.rate, "Items a second, or 0 for no limit (default: the server's)")->type_name("N");
+    listing(admin, "import", "Add principals and grants from CSV, all or nothing", commands::import_table)
+        .add_option("FILE", a_.input, "With the columns principal, role, authority, identity, attrs, policy, publish")
         ->required();
 
     const auto kinds = [&](CLI::App& app, const char* heading) -> CLI::App& {
@@ -213,10 +264,15 @@ class Grammar {
   }
 
   void add_audit_commands(CLI::App& app) {
-    listing(app, "list", "List the records, oldest first", commands::list_audit)
-        .add_option("--after", a_.after, "Start after this record")
-        ->type_name("N");
-    command(app, "verify", "Check the hash chain", commands::verify_audit);
+    CLI::App& list = listing(app, "list", "List the records, oldest first", commands::list_audit);
+    CLI::App& as_lines = command(app, "export", "Write the records as JSON Lines", commands::export_audit);
+    output(as_lines);
+    for (CLI::App* each : {&list, &as_lines})
+      each->add_option("--after", a_.after, "Start after this record")->type_name("N");
+    CLI::App& verify = command(app, "verify", "Check the hash chain", commands::verify_audit);
+    verify.add_option("--checkpoint", a_.checkpoint, "From an earlier check: the log must pass through it")
+        ->type_name("N:HASH");
+    verify.add_option("FILE", a_.files, "Exports, in order (default: the server's log)");
   }
 
   Arguments a_;

@@ -63,7 +63,7 @@ void publish(const Arguments& arguments) {
   Publisher publisher(arguments.profile(), parse_addresses(*arguments.proxy), arguments.authority);
   if (arguments.attributes) publisher.parameters().encryption().capsule_labels(*arguments.attributes);
   // In JSON a byte of a message may take six.
-  Lines lines(8 * kLongestMessage);
+  Lines lines("-", 8 * kLongestMessage);
   const auto tally = [&] { return counted(publisher.acknowledged(), "message", "messages"); };
   try {
     try {

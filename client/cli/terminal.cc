@@ -33,7 +33,7 @@ void print_fact(const std::string& name, const google::protobuf::Value& value) {
 void say(const std::string& message) { std::cerr << printable(message) << '\n'; }
 
 std::string read_secret(const std::string& prompt) {
-  constexpr size_t kLongestSecret = 16384;
+  constexpr size_t kLongestSecret = size_t{128} << 10;
   if (isatty(STDIN_FILENO) == 0) return read_file("-", kLongestSecret);
   const char* typed = getpass(prompt.c_str());
   if (typed == nullptr) throw_errno("cannot read from the terminal");

@@ -1,3 +1,6 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+
 #include <iostream>
 
 #include "client/cli/commands.h"
@@ -10,6 +13,7 @@
 #include "client/sdk/policy_check.h"
 #include "client/sdk/proxy_client.h"
 #include "client/sdk/signature.h"
+#include "client/sdk/x509.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 
@@ -53,12 +57,48 @@ Audience audience_of(const Arguments& arguments) {
   return Audience::identities(arguments.recipients);
 }
 
+KeyFinder key_finder(const Arguments& arguments) {
+  if (arguments.key_file)
+    return [path = *arguments.key_file](const v1::EncryptedHeader&) { return load(path, Key::read); };
+  return [&arguments](const v1::EncryptedHeader& header) { return Keyring(arguments.profile()).find(header); };
+}
+
+void reencrypt_file(const Arguments& arguments, const std::string& path) {
+  const TargetFinder find_target = [&](const v1::EncryptedHeader& header) {
+    if (!arguments.public_file)
+      return Client(arguments.profile())
+          .public_parameters(arguments.authority.empty() ? header.authority() : arguments.authority);
+    const PublicFile file = load(*arguments.public_file, PublicFile::read);
+    const KeyContext& target = file.for_encryption().key().context();
+    if (target.authority == header.authority() && target.version < header.version()) {
+      throw Error(Fault::kInvalid, "the public file is older than the file; fetch it again");
+    }
+    return file.parameters();
+  };
+  const bool has_audience = arguments.policy || arguments.attributes || !arguments.recipients.empty();
+  Arguments in_place = arguments;
+  in_place.output = arguments.output.value_or(path);
+  InputWithProgress in(path);
+  write_binary(in_place, Visibility::kShared, [&](Sink& out) {
+    portcullis::reencrypt(key_finder(arguments), find_target,
+                          has_audience ? std::optional(audience_of(arguments)) : std::nullopt, in, out);
+  });
+}
+
 std::string describe(const PublicKey& key) { return describe_version(key.context().authority, key.context().version); }
 
 }  // namespace
 
 void login(const Arguments& arguments) {
-  const Profile profile = portcullis::login(arguments.folder(), read_secret("Join token: "));
+  std::optional<ServerPin> pin;
+  if (arguments.server) {
+    const std::string& digits = arguments.ca_fingerprint;
+    if (digits.size() != 2 * sizeof(Digest) || !std::ranges::all_of(digits, absl::ascii_isxdigit)) {
+      throw Error(Fault::kInvalid, "--ca takes the 64 hexadecimal digits that `portcullis status` shows");
+    }
+    pin = {parse_addresses(*arguments.server), absl::HexStringToBytes(digits)};
+  }
+  const Profile profile = portcullis::login(arguments.folder(), read_secret("Token: "), pin);
   say("Logged in to " + to_text(profile.servers) + " as " + profile.principal + ". The profile is " +
       profile.folder.string());
 }
@@ -69,11 +109,11 @@ void status(const Arguments& arguments) {
   if (!status.problem().empty()) throw Error(Fault::kUnavailable, "the server is not healthy: " + status.problem());
   std::cout << printable(to_text(profile.servers) + " is healthy: version " + status.server_version() + ", " +
                          status.instruction_set() + " kernels")
-            << '\n';
+            << "\nIts CA is " << hex(fingerprint_of(*certificate_from_pem(profile.ca_pem))) << '\n';
 }
 
 void get_public(const Arguments& arguments) {
-  const auto valid_for = arguments.valid_for ? parse_duration(*arguments.valid_for) : kDefaultPublicValidity;
+  const auto valid_for = arguments.duration ? parse_duration(*arguments.duration) : kDefaultPublicValidity;
   write_binary(arguments, Visibility::kShared, [&](Sink& out) {
     const Client client(arguments.profile());
     const SharedParameters newest = client.public_parameters(arguments.authority);
@@ -113,12 +153,27 @@ void encrypt(const Arguments& arguments) {
 
 void decrypt(const Arguments& arguments) {
   if (arguments.key_file) refuse_to_overwrite(arguments, *arguments.key_file);
-  const KeyFinder find_key = [&](const v1::EncryptedHeader& header) {
-    return arguments.key_file ? load(*arguments.key_file, Key::read) : Keyring(arguments.profile()).find(header);
-  };
   const Opener open = arguments.proxy ? proxy_opener(arguments.profile(), parse_addresses(*arguments.proxy)) : Opener();
   InputWithProgress in(arguments.input);
-  write_output(arguments, Visibility::kOwnerOnly, [&](Sink& out) { portcullis::decrypt(find_key, in, out, open); });
+  write_output(arguments, Visibility::kOwnerOnly,
+               [&](Sink& out) { portcullis::decrypt(key_finder(arguments), in, out, open); });
+}
+
+void reencrypt(const Arguments& arguments) {
+  if (arguments.output && arguments.files.size() != 1)
+    throw Error(Fault::kInvalid, "-o takes one file; without it, each is replaced");
+  for (const auto& input : {arguments.key_file, arguments.public_file}) {
+    if (input) refuse_to_overwrite(arguments, *input);
+  }
+  for (size_t done = 0; done < arguments.files.size(); ++done) {
+    try {
+      reencrypt_file(arguments, arguments.files[done]);
+    } catch (const Error& error) {
+      throw Error(error.fault(),
+                  arguments.files[done] + ": " + error.what() + (done != 0 ? " (the files before it are done)" : ""));
+    }
+  }
+  say("Re-encrypted " + counted(arguments.files.size(), "file", "files") + ".");
 }
 
 void sign(const Arguments& arguments) {

@@ -1,5 +1,9 @@
 #include "client/sdk/audit_chain.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
 #include "lattice/base/error.h"
 #include "lattice/base/hash.h"
 
@@ -28,6 +32,32 @@ void AuditChain::check(const v1::AuditRecord& record) {
     throw Error(Fault::kDamaged, "the audit log is broken: record " + std::to_string(length) +
                                      (record.sequence() != length ? " is missing" : " was altered"));
   }
+}
+
+AuditChain AuditChain::parse(std::string_view checkpoint) {
+  const std::pair<std::string, std::string> parts = absl::StrSplit(
+      absl::AsciiStrToLower(absl::StripAsciiWhitespace(std::string(checkpoint))), absl::MaxSplits(':', 1));
+  AuditChain chain = {.head = parts.second};
+  if (absl::SimpleAtoi(parts.first, &chain.length) && chain.length != 0 && chain.head.size() == 2 * sizeof(Digest))
+    return chain;
+  throw Error(Fault::kInvalid, "a checkpoint is a record's number, a colon and its hash, as `audit verify` prints it");
+}
+
+AuditChain verify_chain(const AuditReader& read, const std::optional<AuditChain>& checkpoint) {
+  const auto refuse = [](const std::string& cause) {
+    throw Error(Fault::kDamaged, "the audit log is broken: " + cause);
+  };
+  AuditChain chain;
+  read([&](const v1::AuditRecord& record) {
+    chain.check(record);
+    if (checkpoint && chain.length == checkpoint->length && chain.head != checkpoint->head)
+      refuse("it was rewritten at or before the checkpoint");
+  });
+  // Setting up a server writes the first record.
+  if (chain.length == 0) refuse("it is empty");
+  if (checkpoint && chain.length < checkpoint->length)
+    refuse("it was cut after record " + std::to_string(chain.length) + ", before the checkpoint");
+  return chain;
 }
 
 }  // namespace portcullis

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "portcullis/v1/authority.pb.h"
 
 namespace portcullis {
@@ -14,6 +17,17 @@ struct AuditChain {
 
   // Throws kDamaged unless the record is the next one.
   void check(const v1::AuditRecord& record);
+
+  // As LENGTH:HEAD. Parsing throws kInvalid.
+  std::string checkpoint() const { return std::to_string(length) + ":" + head; }
+  static AuditChain parse(std::string_view checkpoint);
 };
+
+// Passes every record to its argument, oldest first.
+using AuditReader = std::function<void(const std::function<void(const v1::AuditRecord&)>&)>;
+
+// Returns the chain's end. Throws kDamaged at the first break, or if the log does not pass through the checkpoint:
+// anyone who can write to the database can cut the log, or rewrite it with new hashes.
+AuditChain verify_chain(const AuditReader& read, const std::optional<AuditChain>& checkpoint);
 
 }  // namespace portcullis

@@ -15,22 +15,25 @@ size_t without_tag(size_t sealed_size) {
   return sealed_size - Aead::kTagBytes;
 }
 
-}  // namespace
+// Every chunk but the last is whole.
+class ChunkWriter {
+ public:
+  ChunkWriter(const Secret& key, Sink& out) : aead_(key), out_(out) {}
 
-void seal_chunks(const Secret& key, Source& in, Sink& out) {
-  Aead aead(key);
-  Bytes buffer(kSealedChunkBytes);
-  for (uint64_t index = 0;; ++index) {
-    const ByteView plain = in.read(kChunkBytes);
-    const bool last = plain.size() < kChunkBytes;
-    const MutableBytes sealed = std::span(buffer).first(plain.size() + Aead::kTagBytes);
-    aead.seal(nonce(index, last), {}, plain, sealed);
-    out.write(sealed);
-    if (last) return;
+  void write(ByteView plain) {
+    const MutableBytes sealed = std::span(buffer_).first(plain.size() + Aead::kTagBytes);
+    aead_.seal(nonce(index_++, plain.size() < kChunkBytes), {}, plain, sealed);
+    out_.write(sealed);
   }
-}
 
-void open_chunks(const Secret& key, Source& in, Sink& out) {
+ private:
+  Aead aead_;
+  Sink& out_;
+  Bytes buffer_ = Bytes(kSealedChunkBytes);
+  uint64_t index_ = 0;
+};
+
+void open_into(const Secret& key, Source& in, auto& out) {
   Aead aead(key);
   SecretBytes buffer(kChunkBytes);
   for (uint64_t index = 0;; ++index) {
@@ -44,6 +47,24 @@ void open_chunks(const Secret& key, Source& in, Sink& out) {
     out.write(plain);
     if (last) return;
   }
+}
+
+}  // namespace
+
+void seal_chunks(const Secret& key, Source& in, Sink& out) {
+  ChunkWriter writer(key, out);
+  for (;;) {
+    const ByteView plain = in.read(kChunkBytes);
+    writer.write(plain);
+    if (plain.size() < kChunkBytes) return;
+  }
+}
+
+void open_chunks(const Secret& key, Source& in, Sink& out) { open_into(key, in, out); }
+
+void reseal_chunks(const Secret& old_key, const Secret& new_key, Source& in, Sink& out) {
+  ChunkWriter writer(new_key, out);
+  open_into(old_key, in, writer);
 }
 
 uint64_t plaintext_size(uint64_t sealed_size) {

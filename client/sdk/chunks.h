@@ -13,6 +13,9 @@ void seal_chunks(const Secret& key, Source& in, Sink& out);
 // Writes a chunk only once it is authenticated. Throws kDamaged.
 void open_chunks(const Secret& key, Source& in, Sink& out);
 
+// The same chunks under another key. Plaintext is only ever in memory.
+void reseal_chunks(const Secret& old_key, const Secret& new_key, Source& in, Sink& out);
+
 // Throws kDamaged if no plaintext seals to this many bytes.
 uint64_t plaintext_size(uint64_t sealed_size);
 

@@ -34,6 +34,11 @@ SecretBytes unseal(Aead& envelope, uint64_t position, ByteView associated, ByteV
   return std::move(*secret);
 }
 
+Invitation open_invitation(Aead& envelope, uint64_t position, const v1::AddPrincipalResponse& sealed) {
+  return {sealed.name(), ByteView(unseal(envelope, position, sealed.name(), sealed.sealed_token())).string(),
+          sealed.expires_at()};
+}
+
 }  // namespace
 
 Client::Client(const Profile& profile)
@@ -97,6 +102,10 @@ v1::EnrolResponse Client::enrol(const v1::EnrolRequest& request) const {
   return connection_->call(&Enrolment::Enrol, request);
 }
 
+v1::EnrolResponse Client::sign_in(const v1::SignInRequest& request) const {
+  return connection_->call(&Enrolment::SignIn, request);
+}
+
 v1::Principal Client::caller() const { return connection_->call(&Keys::GetCaller, v1::GetCallerRequest()); }
 
 v1::Principal Client::identify(const std::string& certificate_id) const {
@@ -115,6 +124,14 @@ v1::Authority Client::rotate_authority(const v1::RotateAuthorityRequest& request
   return connection_->call(&Admin::RotateAuthority, request);
 }
 
+v1::Authority Client::schedule_rotation(const v1::ScheduleRotationRequest& request) const {
+  return connection_->call(&Admin::ScheduleRotation, request);
+}
+
+v1::Authority Client::set_version_state(const v1::SetVersionStateRequest& request) const {
+  return connection_->call(&Admin::SetVersionState, request);
+}
+
 v1::Authority Client::get_authority(const std::string& name) const {
   v1::GetAuthorityRequest request;
   request.set_name(name);
@@ -126,8 +143,26 @@ Invitation Client::add_principal(v1::AddPrincipalRequest request) const {
   request.set_reply_key(receiver.public_key().string());
   const v1::AddPrincipalResponse response = connection_->call(&Admin::AddPrincipal, request);
   Aead envelope = receiver.accept(response.reply_capsule());
-  const SecretBytes token = unseal(envelope, 0, response.name(), response.sealed_token());
-  return {response.name(), ByteView(token).string(), response.expires_at()};
+  return open_invitation(envelope, 0, response);
+}
+
+Imported Client::import_rows(v1::ImportRequest request) const {
+  const EnvelopeReceiver receiver;
+  request.set_reply_key(receiver.public_key().string());
+  const v1::ImportResponse response = connection_->call(&Admin::Import, request);
+  Aead envelope = receiver.accept(response.reply_capsule());
+  Imported imported = {.change = response.change()};
+  for (const auto& each : response.invitations())
+    imported.invitations.push_back(open_invitation(envelope, imported.invitations.size(), each));
+  return imported;
+}
+
+uint64_t Client::confirm_principals(const v1::ConfirmPrincipalsRequest& request) const {
+  return connection_->call(&Admin::ConfirmPrincipals, request).confirmed();
+}
+
+v1::Principal Client::set_rate_limit(const v1::SetRateLimitRequest& request) const {
+  return connection_->call(&Admin::SetRateLimit, request);
 }
 
 v1::AccessChange Client::revoke_principal(const std::string& name) const {
@@ -156,12 +191,8 @@ void Client::list_audit_records(const Visitor<v1::AuditRecord>& visit, uint64_t 
   list(*connection_, &Admin::ListAuditRecords, visit, std::to_string(after_sequence));
 }
 
-AuditChain Client::verify_audit_log() const {
-  AuditChain chain;
-  list_audit_records([&](const v1::AuditRecord& record) { chain.check(record); });
-  // Setting up a server writes the first record.
-  if (chain.length == 0) throw Error(Fault::kDamaged, "the audit log is broken: it is empty");
-  return chain;
+AuditChain Client::verify_audit_log(const std::optional<AuditChain>& checkpoint) const {
+  return verify_chain([&](const auto& visit) { list_audit_records(visit); }, checkpoint);
 }
 
 }  // namespace portcullis

@@ -29,6 +29,11 @@ struct Invitation {
   int64_t expires_at;
 };
 
+struct Imported {
+  std::vector<Invitation> invitations;
+  v1::AccessChange change;
+};
+
 // A connection to the key authority; authority.proto describes each call. It may be used from many threads.
 // Every call throws Error, and a version of 0 is the newest.
 class Client {
@@ -49,15 +54,21 @@ class Client {
   v1::Signature sign(const std::string& authority, const Digest& digest) const;
 
   v1::EnrolResponse enrol(const v1::EnrolRequest& request) const;
+  v1::EnrolResponse sign_in(const v1::SignInRequest& request) const;
   v1::Principal caller() const;
   v1::Principal identify(const std::string& certificate_id) const;
   v1::ServerStatus status() const;
 
   v1::Authority create_authority(const v1::CreateAuthorityRequest& request) const;
   v1::Authority rotate_authority(const v1::RotateAuthorityRequest& request) const;
+  v1::Authority schedule_rotation(const v1::ScheduleRotationRequest& request) const;
+  v1::Authority set_version_state(const v1::SetVersionStateRequest& request) const;
   v1::Authority get_authority(const std::string& name) const;
   Invitation add_principal(v1::AddPrincipalRequest request) const;
   v1::AccessChange revoke_principal(const std::string& name) const;
+  uint64_t confirm_principals(const v1::ConfirmPrincipalsRequest& request) const;
+  v1::Principal set_rate_limit(const v1::SetRateLimitRequest& request) const;
+  Imported import_rows(v1::ImportRequest request) const;
   v1::AccessChange add_grant(const v1::AddGrantRequest& request) const;
   v1::AccessChange remove_grants(const v1::RemoveGrantsRequest& request) const;
 
@@ -65,8 +76,8 @@ class Client {
   void list_principals(const Visitor<v1::Principal>& visit) const;
   void list_audit_records(const Visitor<v1::AuditRecord>& visit, uint64_t after_sequence = 0) const;
 
-  // Recomputes the whole hash chain here, and returns its end. Throws kDamaged at the first break.
-  AuditChain verify_audit_log() const;
+  // Recomputes the whole hash chain here, as `verify_chain` does.
+  AuditChain verify_audit_log(const std::optional<AuditChain>& checkpoint = std::nullopt) const;
 
  private:
   std::shared_ptr<const Connection> connection_;

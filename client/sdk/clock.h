@@ -13,5 +13,6 @@ std::string format_time(int64_t unix_time);
 
 // From a whole number and a unit: 90s, 15m, 12h or 30d. Throws kInvalid.
 std::chrono::seconds parse_duration(std::string_view text);
+std::string format_duration(std::chrono::seconds duration);
 
 }  // namespace portcullis

@@ -5,17 +5,21 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 
 #include "client/sdk/rpc.h"
 
 namespace portcullis {
 
-// Channels to several servers, any of which can answer. It may be used from many threads.
+// Channels to several servers, any of which can answer. It renews the profile's certificate when that is due. It may be
+// used from many threads.
 class Connection {
  public:
   using Channel = std::shared_ptr<grpc::ChannelInterface>;
 
-  Connection(const Profile& profile, Peer peer, std::vector<Address> addresses);
+  enum class Renewal : uint8_t { kWhenDue, kNever };
+
+  Connection(Profile profile, Peer peer, std::vector<Address> addresses, Renewal renewal = Renewal::kWhenDue);
 
   // Runs a whole call, with the server that last answered and then, while they are unavailable, with each other one.
   // Throws Error if its status is not OK. A deadline of zero is none.
@@ -32,10 +36,22 @@ class Connection {
     return response;
   }
 
+  // `attempt` does this too. Throws kUnauthenticated if the certificate has expired.
+  void keep_certificate_fresh() const;
+
  private:
+  using Channels = std::shared_ptr<const std::vector<Channel>>;
+
+  void use_certificate() const;
+
   Peer peer_;
+  Renewal renewal_;
   std::vector<Address> addresses_;
-  std::vector<Channel> channels_;
+  mutable std::mutex mutex_;
+  mutable Profile profile_;
+  mutable Channels channels_;
+  mutable int64_t renew_at_ = INT64_MAX;
+  mutable int64_t expires_at_ = INT64_MAX;
   mutable std::atomic<size_t> preferred_ = 0;
 };
 

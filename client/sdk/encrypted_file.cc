@@ -48,7 +48,7 @@ std::vector<std::string> distinct_labels(const PublicParameters& parameters, con
   return labels;
 }
 
-Secret write_header(const PublicParameters& parameters, const Audience& audience, Sink& out) {
+Secret write_header(const PublicParameters& parameters, const std::vector<std::string>& labels, Sink& out) {
   const PublicKey& key = parameters.key();
   const Secret file_key = random_secret();
   v1::EncryptedHeader header;
@@ -58,7 +58,7 @@ Secret write_header(const PublicParameters& parameters, const Audience& audience
   header.set_fingerprint(ByteView(key.fingerprint()).string());
   header.set_key_commitment(ByteView(commitment(file_key)).string());
   std::vector<Bytes> capsules;
-  for (const std::string& label : distinct_labels(parameters, audience)) {
+  for (const std::string& label : labels) {
     Encapsulation made = encapsulate(parameters, label);
     Capsule& entry = *header.add_capsules();
     entry.set_label(label);
@@ -98,10 +98,23 @@ Secret recover_file_key(const v1::EncryptedHeader& header, const Key& key, Sourc
                                     : "the file was altered: its capsule for this key is not valid");
 }
 
+// The labels mean the same under the new version only if it is the same authority, with the same schema: `dept != eng`
+// would let in a department that was added since.
+std::vector<std::string> same_labels(const v1::EncryptedHeader& header, const KeyContext& old,
+                                     const KeyContext& target) {
+  if (old.authority != target.authority || old.scheme != target.scheme || old.schema != target.schema) {
+    throw Error(Fault::kInvalid,
+                "the authority or its schema is not the file's, so say who may read it with --to, --policy or --attrs");
+  }
+  std::vector<std::string> labels;
+  for (const Capsule& capsule : header.capsules()) labels.push_back(capsule.label());
+  return labels;
+}
+
 }  // namespace
 
 void encrypt(const PublicParameters& parameters, const Audience& audience, Source& in, Sink& out) {
-  seal_chunks(write_header(parameters, audience, out), in, out);
+  seal_chunks(write_header(parameters, distinct_labels(parameters, audience), out), in, out);
 }
 
 void decrypt(const KeyFinder& find_key, Source& in, Sink& out, const Opener& open) {
@@ -112,6 +125,19 @@ void decrypt(const KeyFinder& find_key, Source& in, Sink& out, const Opener& ope
 
 void decrypt(const Key& key, Source& in, Sink& out) {
   decrypt([&](const v1::EncryptedHeader& /*header*/) { return key; }, in, out);
+}
+
+void reencrypt(const KeyFinder& find_key, const TargetFinder& find_target, const std::optional<Audience>& audience,
+               Source& in, Sink& out) {
+  const Frame frame(in);
+  const v1::EncryptedHeader header = parse_header(frame);
+  const SharedParameters target = find_target(header);
+  const Key key = find_key(header);
+  const Secret old_key = chunk_key(recover_file_key(header, key, in, {}), frame.checksum());
+  const std::vector<std::string> labels =
+      audience ? distinct_labels(*target, *audience)
+               : same_labels(header, key.parameters().key().context(), target->key().context());
+  reseal_chunks(old_key, write_header(*target, labels, out), in, out);
 }
 
 v1::EncryptedHeader parse_header(const Frame& frame) {

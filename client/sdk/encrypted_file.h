@@ -34,6 +34,13 @@ using KeyFinder = std::function<Key(const v1::EncryptedHeader& header)>;
 void decrypt(const KeyFinder& find_key, Source& in, Sink& out, const Opener& open = {});
 void decrypt(const Key& key, Source& in, Sink& out);
 
+// Gives the parameters to move the file with this header to.
+using TargetFinder = std::function<SharedParameters(const v1::EncryptedHeader& header)>;
+
+// Writes the same contents under a fresh file key, for the same audience unless another is given.
+void reencrypt(const KeyFinder& find_key, const TargetFinder& find_target, const std::optional<Audience>& audience,
+               Source& in, Sink& out);
+
 v1::EncryptedHeader parse_header(const Frame& frame);
 
 // Reads past all the capsules and checks their hashes. Returns the one asked for, if any.

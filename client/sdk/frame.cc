@@ -32,6 +32,8 @@ std::string name_of(FileKind kind) {
       return "a signature";
     case FileKind::kEncrypted:
       return "an encrypted file";
+    case FileKind::kBackup:
+      return "a backup";
     case FileKind::kBookmark:
       return "a subscription's bookmark";
   }

@@ -8,7 +8,14 @@
 
 namespace portcullis {
 
-enum class FileKind : uint8_t { kPublic = 'P', kKey = 'K', kSignature = 'S', kEncrypted = 'E', kBookmark = 'B' };
+enum class FileKind : uint8_t {
+  kPublic = 'P',
+  kKey = 'K',
+  kSignature = 'S',
+  kEncrypted = 'E',
+  kBookmark = 'B',
+  kBackup = 'D'
+};
 
 std::string name_of(FileKind kind);
 

@@ -6,6 +6,7 @@
 #include "client/sdk/clock.h"
 #include "client/sdk/encrypted_file.h"
 #include "client/sdk/frame.h"
+#include "client/sdk/signature.h"
 #include "portcullis/v1/proxy.pb.h"
 
 namespace portcullis {
@@ -70,6 +71,18 @@ Facts describe(const v1::Position& position) {
   return facts;
 }
 
+Facts describe_backup(const Frame& frame, Source& in) {
+  v1::Backup backup;
+  frame.parse(FileKind::kBackup, backup);
+  if (ByteView(digest_of(in)).text() != backup.database_sha256())
+    throw Error(Fault::kDamaged, "the backup is truncated or damaged");
+  Facts facts;
+  add(facts, "kind", "backup");
+  add(facts, "created_at", format_time(backup.created_at()));
+  add(facts, "audit_checkpoint", backup.audit_checkpoint());
+  return facts;
+}
+
 uint64_t count_rest(Source& in) {
   uint64_t total = 0;
   for (size_t got = kChunkBytes; got == kChunkBytes; total += got) got = in.read(kChunkBytes).size();
@@ -107,6 +120,8 @@ Facts inspect(Source& in, std::optional<uint64_t> file_size) {
       return describe(parse_whole<v1::KeyFile>(frame, in));
     case FileKind::kSignature:
       return describe(parse_whole<v1::Signature>(frame, in));
+    case FileKind::kBackup:
+      return describe_backup(frame, in);
     case FileKind::kBookmark:
       return describe(parse_whole<v1::Position>(frame, in));
     default:

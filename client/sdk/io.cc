@@ -33,13 +33,15 @@ InputFile::InputFile(const fs::path& path)
 ByteView InputFile::read(size_t count) {
   if (buffer_.size() < count) buffer_.resize(count);
   size_t filled = 0;
-  while (filled < count) {
-    const ssize_t got = ::read(fd_.get(), &buffer_[filled], count - filled);
-    if (got == 0) break;
-    if (got < 0 && errno != EINTR) throw_errno("cannot read " + name_);
-    filled += std::max(got, ssize_t{0});
-  }
+  for (size_t got = 1; filled < count && got != 0; filled += got)
+    got = read_some(std::span(buffer_).subspan(filled, count - filled));
   return {buffer_.data(), filled};
+}
+
+size_t InputFile::read_some(MutableBytes out) {
+  const ssize_t got = TEMP_FAILURE_RETRY(::read(fd_.get(), out.data(), out.size()));
+  if (got < 0) throw_errno("cannot read " + name_);
+  return got;
 }
 
 std::optional<uint64_t> InputFile::size() const {

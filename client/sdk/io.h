@@ -61,6 +61,9 @@ class InputFile final : public Source {
   explicit InputFile(const std::filesystem::path& path);
   ByteView read(size_t count) override;
 
+  // What is at hand, which is nothing only at the end.
+  size_t read_some(MutableBytes out);
+
   // Known for a regular file.
   std::optional<uint64_t> size() const;
 

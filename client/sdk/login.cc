@@ -1,5 +1,6 @@
 #include "client/sdk/login.h"
 
+#include <absl/strings/ascii.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
@@ -26,7 +27,11 @@ std::string fetch_ca(const Address& server, ByteView fingerprint) {
   check_openssl(socket && BIO_get_ssl(socket.get(), &tls) == 1 &&
                 SSL_set_alpn_protos(tls, protocols.data(), protocols.size()) == 0 &&
                 BIO_set_conn_hostname(socket.get(), server.text().c_str()) == 1);
-  if (BIO_do_connect_retry(socket.get(), kTimeoutSeconds, kPollMilliseconds) != 1) {
+  // BIO_do_connect_retry would also keep trying a port that refuses.
+  BIO_set_nbio(socket.get(), 1);
+  const time_t deadline = time(nullptr) + kTimeoutSeconds;
+  while (BIO_do_connect(socket.get()) != 1) {
+    if (BIO_should_retry(socket.get()) != 0 && BIO_wait(socket.get(), deadline, kPollMilliseconds) == 1) continue;
     const char* reason = ERR_reason_error_string(ERR_peek_error());
     ERR_clear_error();
     throw Error(Fault::kUnavailable,
@@ -37,8 +42,7 @@ std::string fetch_ca(const Address& server, ByteView fingerprint) {
     const X509& certificate = *sk_X509_value(chain, i);
     if (std::ranges::equal(fingerprint_of(certificate), fingerprint)) return to_pem(certificate);
   }
-  throw Error(Fault::kDenied,
-              "the server at " + server.text() + " is not the one that issued this token, which was not sent");
+  throw Error(Fault::kDenied, "the server at " + server.text() + " has another CA, so the token was not sent");
 }
 
 std::string fetch_ca_from_any(std::span<const Address> servers, ByteView fingerprint) {
@@ -50,31 +54,79 @@ std::string fetch_ca_from_any(std::span<const Address> servers, ByteView fingerp
   }
 }
 
-}  // namespace
+// Up to the certificate.
+Profile start_profile(const std::filesystem::path& folder, const ServerPin& pin) {
+  Profile profile = {.folder = folder, .servers = pin.addresses};
+  profile.ca_pem = fetch_ca_from_any(profile.servers, pin.ca_fingerprint);
+  profile.key_pem = to_pem(*generate_tls_key());
+  return profile;
+}
 
-Profile login(const std::filesystem::path& folder, std::string_view token) {
-  const v1::JoinToken decoded = decode_join_token(token);
-  if (Profile::exists(folder)) {
-    throw Error(Fault::kExists,
-                folder.string() + " is logged in already; name another folder with --profile, or remove it");
-  }
-  Profile profile = {.folder = folder, .servers = parse_addresses(decoded.address())};
-  profile.ca_pem = fetch_ca_from_any(profile.servers, decoded.ca_fingerprint());
-  const TlsKey key = generate_tls_key();
-  profile.key_pem = to_pem(*key);
-
-  // The token works once, so find out first whether the profile can be written.
-  make_private_folder(folder);
-  OutputFile(folder / "trial", Visibility::kOwnerOnly).write(profile.ca_pem);
-
-  v1::EnrolRequest request;
-  request.set_secret(decoded.secret());
-  request.set_certificate_request(certificate_request(*key));
-  const v1::EnrolResponse response = Client(profile).enrol(request);
+Profile finish_profile(Profile profile, auto request, auto method) {
+  // A token works once, so find out first whether the profile can be written.
+  make_private_folder(profile.folder);
+  OutputFile(profile.folder / "trial", Visibility::kOwnerOnly).write(profile.ca_pem);
+  profile.certificate_pem.clear();
+  request.set_certificate_request(certificate_request(*key_from_pem(profile.key_pem)));
+  const v1::EnrolResponse response = (Client(profile).*method)(request);
   profile.principal = response.principal();
   profile.certificate_pem = response.certificate();
+  profile.single_sign_on = response.single_sign_on();
   profile.save();
   return profile;
+}
+
+// Its cached keys must not pass to someone else, so the server is told whose it is.
+std::optional<Profile> profile_to_renew(const std::filesystem::path& folder, const std::optional<ServerPin>& pin,
+                                        bool by_single_sign_on) {
+  if (!Profile::exists(folder)) return std::nullopt;
+  Profile profile = Profile::load(folder);
+  const bool same_server =
+      !pin || ByteView(fingerprint_of(*certificate_from_pem(profile.ca_pem))).text() == pin->ca_fingerprint;
+  if (pin) profile.servers = pin->addresses;
+  const auto is_refused = [&] {
+    try {
+      Client(profile).caller();
+      return false;
+    } catch (const Error& error) {
+      return error.fault() == Fault::kUnauthenticated;
+    }
+  };
+  if (same_server && ((by_single_sign_on && profile.single_sign_on) || is_refused())) return profile;
+  throw Error(Fault::kExists,
+              folder.string() + " is logged in already; name another folder with --profile, or remove it");
+}
+
+Profile join(const std::filesystem::path& folder, std::string_view text) {
+  const v1::JoinToken token = decode_join_token(text);
+  const ServerPin pin = {parse_addresses(token.address()), token.ca_fingerprint()};
+  const std::optional<Profile> existing = profile_to_renew(folder, pin, false);
+  v1::EnrolRequest request;
+  request.set_secret(token.secret());
+  if (existing) request.set_expected_principal(existing->principal);
+  return finish_profile(start_profile(folder, pin), request, &Client::enrol);
+}
+
+Profile sign_in(const std::filesystem::path& folder, const std::string& token, const std::optional<ServerPin>& pin) {
+  const std::optional<Profile> existing = profile_to_renew(folder, pin, true);
+  if (!existing && !pin)
+    throw Error(Fault::kInvalid,
+                "the first login with an ID token needs --server and --ca, which `portcullis status` shows");
+  v1::SignInRequest request;
+  request.set_id_token(token);
+  if (existing) request.set_expected_principal(existing->principal);
+  return finish_profile(existing ? *existing : start_profile(folder, *pin), request, &Client::sign_in);
+}
+
+}  // namespace
+
+Profile login(const std::filesystem::path& folder, std::string_view token, const std::optional<ServerPin>& pin) {
+  // A JWT starts with {" in Base64.
+  const size_t start = token.find_first_not_of("\xef\xbb\xbf \t\r\n");
+  if (start == std::string_view::npos || !token.substr(start).starts_with("eyJ")) return join(folder, token);
+  std::string id_token(token.substr(start));
+  std::erase_if(id_token, absl::ascii_isspace);
+  return sign_in(folder, id_token, pin);
 }
 
 }  // namespace portcullis

@@ -16,6 +16,10 @@ std::string without_prefix(const std::string& constant) {
 
 std::string name_of(v1::Role role) { return without_prefix(v1::Role_Name(role)); }
 
+std::string name_of(v1::Authority::Version::State state) {
+  return without_prefix(v1::Authority::Version::State_Name(state));
+}
+
 v1::Role parse_role(const std::string& name) {
   v1::Role role = v1::ROLE_UNSPECIFIED;
   if (!v1::Role_Parse("ROLE_" + absl::AsciiStrToUpper(name), &role) || role == v1::ROLE_UNSPECIFIED) {

@@ -6,6 +6,7 @@
 namespace portcullis {
 
 std::string name_of(v1::Role role);
+std::string name_of(v1::Authority::Version::State state);
 
 // Throws kInvalid.
 v1::Role parse_role(const std::string& name);

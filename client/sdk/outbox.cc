@@ -23,7 +23,7 @@ void Outbox::add(const std::string& capsule_id, uint32_t counter, std::string se
     return static_cast<size_t>(next_.messages_size()) < kMostBatchMessages && next_bytes_ + bytes <= kLargestBatchBytes;
   });
   const auto& ids = next_.capsule_ids();
-  const auto index = std::find(ids.begin(), ids.end(), capsule_id) - ids.begin();
+  const auto index = std::ranges::find(ids, capsule_id) - ids.begin();
   if (index == ids.size()) next_.add_capsule_ids(capsule_id);
   v1::MessageBatch::Message& message = *next_.add_messages();
   message.set_capsule(static_cast<uint32_t>(index));

@@ -14,9 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kSettingsFile = "profile.toml";
-constexpr const char* kCaFile = "ca.pem";
-constexpr const char* kCertificateFile = "client.pem";
-constexpr const char* kKeyFile = "client.key";
 
 fs::path from_environment(const char* name) {
   const char* value = std::getenv(name);
@@ -42,12 +39,12 @@ Profile Profile::load(const fs::path& folder) {
   const fs::path path = folder / kSettingsFile;
   try {
     const toml::table settings = toml::parse(read_file(path));
-    return {folder,
-            parse_addresses(settings["server"].value_or("")),
-            settings["principal"].value_or(""),
-            read_file(folder / kCaFile),
-            read_file(folder / kCertificateFile),
-            read_file(folder / kKeyFile)};
+    Profile profile = {folder, parse_addresses(settings["server"].value_or("")), settings["principal"].value_or("")};
+    profile.single_sign_on = settings["single_sign_on"].value_or(false);
+    profile.ca_pem = read_file(profile.ca_file());
+    profile.certificate_pem = read_file(profile.certificate_file());
+    profile.key_pem = read_file(profile.key_file());
+    return profile;
   } catch (const toml::parse_error& error) {
     throw Error(Fault::kDamaged, path.string() + ":" + std::to_string(error.source().begin.line) + ": " + error.what());
   }
@@ -55,11 +52,12 @@ Profile Profile::load(const fs::path& folder) {
 
 void Profile::save() const {
   make_private_folder(folder);
-  write_file(folder / kKeyFile, key_pem, Visibility::kOwnerOnly);
-  write_file(folder / kCertificateFile, certificate_pem, Visibility::kOwnerOnly);
-  write_file(folder / kCaFile, ca_pem, Visibility::kOwnerOnly);
+  write_file(key_file(), key_pem, Visibility::kOwnerOnly);
+  write_file(certificate_file(), certificate_pem, Visibility::kOwnerOnly);
+  write_file(ca_file(), ca_pem, Visibility::kOwnerOnly);
   std::ostringstream settings;
-  settings << toml::table{{"server", to_text(servers)}, {"principal", principal}} << '\n';
+  settings << toml::table{{"server", to_text(servers)}, {"principal", principal}, {"single_sign_on", single_sign_on}}
+           << '\n';
   write_file(folder / kSettingsFile, settings.str(), Visibility::kOwnerOnly);
 }
 

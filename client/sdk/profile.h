@@ -14,6 +14,7 @@ struct Profile {
   std::string ca_pem;
   std::string certificate_pem;
   std::string key_pem;
+  bool single_sign_on = false;  // so the certificate is short-lived, and does not renew
 
   // PORTCULLIS_PROFILE, else portcullis/default under the XDG config folder.
   static std::filesystem::path default_folder();
@@ -25,6 +26,10 @@ struct Profile {
 
   // The profile counts as existing only once all of it is written.
   void save() const;
+
+  std::filesystem::path ca_file() const { return folder / "ca.pem"; }
+  std::filesystem::path certificate_file() const { return folder / "client.pem"; }
+  std::filesystem::path key_file() const { return folder / "client.key"; }
 };
 
 }  // namespace portcullis

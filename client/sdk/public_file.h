@@ -43,6 +43,7 @@ class PublicFile {
   // Throws kDenied once the file has expired.
   const PublicParameters& for_encryption() const;
   const PublicParameters& for_verification() const { return *parameters_; }
+  const SharedParameters& parameters() const { return parameters_; }
   int64_t encrypt_until() const { return encrypt_until_; }
 
  private:

@@ -1,5 +1,6 @@
 #include "client/sdk/subscriber.h"
 
+#include <condition_variable>
 #include <stop_token>
 
 #include "client/sdk/connection.h"
@@ -44,6 +45,8 @@ class Subscriber::State {
 
   void run(Listener& listener) {
     const auto attempt = [&](const auto& channel, auto& context) { return follow(channel, context, listener); };
+    // A quiet subscription makes no call that would.
+    const std::jthread renewer([this](const std::stop_token& finished) { keep_certificate_fresh(finished); });
     for (done_ = false; !done_ && !stop_.stop_requested();) {
       try {
         connection_.attempt({}, attempt);
@@ -57,6 +60,18 @@ class Subscriber::State {
   const std::optional<v1::Position>& position() const { return position_; }
 
  private:
+  void keep_certificate_fresh(const std::stop_token& finished) const {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    while (!std::condition_variable_any().wait_for(lock, finished, std::chrono::seconds(1),
+                                                   [&] { return finished.stop_requested(); })) {
+      try {
+        connection_.keep_certificate_fresh();
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the proxy will say so too
+      }
+    }
+  }
+
   grpc::Status follow(const Connection::Channel& channel, grpc::ClientContext& context, Listener& listener) {
     const auto stream = v1::ProxyService::Stub(channel).Subscribe(&context);
     const std::stop_callback on_stop(stop_.get_token(), [&] { context.TryCancel(); });
@@ -90,15 +105,18 @@ class Subscriber::State {
     keys_.try_emplace(fetched, std::move(key), keyring_);
   }
 
-  // Empty if the caller's grant does not reach that version, or the policy means nothing under its schema.
+  // Empty if the caller's grant does not reach that version, it is disabled, or the policy means nothing under its
+  // schema. Under the newest version, any of those is an error.
   std::string program_for(uint32_t version) {
     if (version == 0) blame_proxy();
+    if (version > keys_.rbegin()->first) fetch_key(0);
     try {
       if (!keys_.contains(version)) fetch_key(version);
       return ByteView(keys_.at(version).receiver.program().encode()).string();
     } catch (const Error& error) {
-      const bool is_earlier = version < keys_.rbegin()->first;
-      if (!is_earlier || (error.fault() != Fault::kDenied && error.fault() != Fault::kInvalid)) throw;
+      const bool is_refusal =
+          error.fault() == Fault::kDenied || error.fault() == Fault::kInvalid || error.fault() == Fault::kNotFound;
+      if (!is_refusal) throw;
       return "";
     }
   }

@@ -61,6 +61,15 @@ Digest fingerprint_of(const X509& certificate) {
   return digest;
 }
 
+Validity validity_of(const X509& certificate) {
+  const auto seconds = [](const ASN1_TIME* time) {
+    std::tm fields{};
+    check_openssl(ASN1_TIME_to_tm(time, &fields) == 1);
+    return int64_t{timegm(&fields)};
+  };
+  return {seconds(X509_get0_notBefore(&certificate)) + kClockSkew.count(), seconds(X509_get0_notAfter(&certificate))};
+}
+
 std::string certificate_request(EVP_PKEY& key) {
   const Request request(X509_REQ_new());
   check_openssl(request && X509_REQ_set_pubkey(request.get(), &key) == 1 &&

@@ -3,6 +3,7 @@
 
 #include <openssl/x509.h>
 
+#include <chrono>
 #include <string>
 
 #include "lattice/base/bytes.h"
@@ -17,6 +18,9 @@ using Certificate = Owned<X509, X509_free>;
 constexpr const char* kAuthorityTlsName = "authority.portcullis.internal";
 constexpr const char* kProxyTlsName = "proxy.portcullis.internal";
 
+// How long before its issue a certificate is valid from.
+constexpr std::chrono::seconds kClockSkew = std::chrono::hours(1);
+
 TlsKey generate_tls_key();
 
 std::string to_pem(const EVP_PKEY& key);
@@ -26,6 +30,12 @@ Certificate certificate_from_pem(ByteView pem);
 
 // The SHA-256 of the DER form.
 Digest fingerprint_of(const X509& certificate);
+
+struct Validity {
+  int64_t issued_at;
+  int64_t expires_at;
+};
+Validity validity_of(const X509& certificate);
 
 // A PKCS #10 request in PEM, which proves that the sender holds the key.
 std::string certificate_request(EVP_PKEY& key);

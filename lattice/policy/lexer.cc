@@ -89,10 +89,12 @@ void Lexer::read_quoted(Token& token) {
   for (;; ++at_) {
     if (at_ == text_.size()) fail(token, "this quote is never closed");
     if (text_[at_] == closing) break;
-    if (text_[at_] == U'\\' && ++at_ < text_.size() && text_[at_] != U'\\' && text_[at_] != closing) {
+    const bool escaped = text_[at_] == U'\\';
+    if (escaped) ++at_;
+    if (at_ == text_.size()) fail(token, "this quote is never closed");
+    if (escaped && text_[at_] != U'\\' && text_[at_] != closing) {
       fail({.position = at_}, "a backslash escapes only a quote or another backslash");
     }
-    if (at_ == text_.size()) fail(token, "this quote is never closed");
     if (is_control(text_[at_])) fail({.position = at_ + 1}, "a value cannot hold a control character");
     value += text_[at_];
   }

@@ -116,7 +116,7 @@ class Parser {
     const bool excluded = lexer_.accept("not");
     const std::vector<Token> values = take_operands(excluded);
     if (!index) return Policy::constant(values.empty() && negated);
-    negated ^= excluded || relation.folded == "!=";
+    negated = negated != (excluded || relation.folded == "!=");
 
     const Attribute& attribute = schema_[*index];
     Test test = {.attribute = *index};

@@ -69,7 +69,7 @@ inline Error unsatisfiable() { return {Fault::kInvalid, "no attributes can satis
 // Builds a threshold from its last part to its first. A T stands for "at least j of the parts so far", and
 // `step(prepare(part), T for j, T for j - 1)` brings one more part into it.
 template <class T>
-T count_parts(const Policy& policy, T always, T never, const auto& prepare, const auto& step) {
+T count_parts(const Policy& policy, T always, const T& never, const auto& prepare, const auto& step) {
   std::vector<T> enough(policy.needed + 1, never);
   enough[0] = std::move(always);
   for (size_t left = policy.parts.size(); left-- > 0;) {

@@ -16,7 +16,7 @@ constexpr FieldFormat rounded_fields(int bits, int dropped) {
 }
 
 // Integers in [-2^(bits - 1), 2^(bits - 1)).
-constexpr FieldFormat signed_fields(int bits) { return {bits, Word{1} << (bits - 1)}; }
+constexpr FieldFormat signed_fields(int bits) { return {bits, Word{1} << bits >> 1}; }
 
 // Each returns the bytes that follow. An offset that only rounds is not taken off again.
 MutableBytes pack(MutableBytes out, ConstPoly values, FieldFormat format);

@@ -34,7 +34,8 @@ std::optional<Schema> read_schema(const Scheme& scheme, std::string_view text) {
 }  // namespace
 
 const std::vector<const Scheme*>& schemes() {
-  static const std::vector<const Scheme*> all = {&ibe_scheme(), &cp_abe_scheme(), &kp_abe_scheme(), &sign_scheme()};
+  static const std::vector<const Scheme*> all = {&ibe_scheme(),  &cp_abe_scheme(),  &kp_abe_scheme(),
+                                                 &sign_scheme(), &ibe_gpv_scheme(), &sign_tagged_scheme()};
   return all;
 }
 

@@ -75,6 +75,9 @@ struct Scheme {
   Access access;
   std::vector<const Params*> sets;
 
+  // Whether two different keys for one label would give away the trapdoor, so that the issuer must keep a ledger.
+  bool one_key_for_a_label = false;
+
   // For a scheme that takes a schema. Each throws kInvalid if the schema or the policy does not suit it.
   const Params& (*choose_set)(const Schema& schema) = nullptr;
   Costs (*costs)(const Schema& schema, const Policy& policy) = nullptr;
@@ -104,7 +107,9 @@ std::unique_ptr<Encryption> make_encryption(const PublicKey& key, const Schema* 
 const Scheme& cp_abe_scheme();
 const Scheme& kp_abe_scheme();
 const Scheme& ibe_scheme();
+const Scheme& ibe_gpv_scheme();
 const Scheme& sign_scheme();
+const Scheme& sign_tagged_scheme();
 
 // The schemes on offer. Every set in them has at least 128 bits of security.
 const std::vector<const Scheme*>& schemes();

@@ -6,8 +6,9 @@
 
 #include "client/sdk/clock.h"
 #include "lattice/base/error.h"
+#include "lattice/base/hash.h"
 #include "lattice/base/stream.h"
-#include "server/authority/store.h"
+#include "server/authority/storage/store.h"
 
 namespace portcullis {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 using Extensions = std::vector<std::pair<int, std::string>>;
 
 constexpr std::chrono::seconds kCaLifetime = std::chrono::years(20);
-constexpr std::chrono::seconds kClientLifetime = std::chrono::days(365);
-constexpr std::chrono::seconds kClockSkew = std::chrono::hours(1);
 
 std::string random_id() { return hex(random_secret()).substr(0, 32); }
 
@@ -62,33 +61,38 @@ std::string alternative_name(const std::string& host) {
 
 }  // namespace
 
-void CertificateAuthority::create(Database& database, const SealKey& seal_key) {
+std::string CertificateAuthority::create(Database& database, const SealKey& seal_key) {
   const TlsKey key = generate_tls_key();
   const Extensions extensions = {{NID_basic_constraints, "critical,CA:TRUE,pathlen:0"},
                                  {NID_key_usage, "critical,keyCertSign"}};
-  const std::string pem =
-      to_pem(*certify(*key, "Portcullis CA " + random_id(), kCaLifetime, extensions, nullptr, *key));
-  store::add_ca(database, {pem, seal_key.seal(pem, to_pem(*key))});
+  std::string pem = to_pem(*certify(*key, "Portcullis CA " + random_id(), kCaLifetime, extensions, nullptr, *key));
+  store::put_secret(database, sha256(pem), seal_key.seal(sha256(pem), to_pem(*key)));
+  return pem;
 }
 
-CertificateAuthority::CertificateAuthority(Database& database, const SealKey& seal_key) {
-  const store::StoredCa stored = store::ca(database);
-  key_ = key_from_pem(seal_key.unseal(stored.certificate, stored.sealed_key));
-  certificate_ = certificate_from_pem(stored.certificate);
+CertificateAuthority::CertificateAuthority(Database& database, const SealKey& seal_key,
+                                           const std::string& certificate_pem)
+    : certificate_(certificate_from_pem(certificate_pem)) {
+  const Digest name = sha256(certificate_pem);
+  key_ = key_from_pem(seal_key.unseal(name, store::secret(database, name).value_or("")));
 }
 
-CertificateAuthority::ClientCertificate CertificateAuthority::certify_client(EVP_PKEY& key, v1::Role role) const {
-  const std::string id = random_id();
+CertificateAuthority::ClientCertificate CertificateAuthority::certify_client(EVP_PKEY& key, v1::Role role,
+                                                                             std::chrono::seconds lifetime,
+                                                                             std::string id) const {
+  if (id.empty()) id = random_id();
   Extensions extensions = leaf(role == v1::ROLE_PROXY ? "clientAuth,serverAuth" : "clientAuth");
   if (role == v1::ROLE_PROXY) extensions.emplace_back(NID_subject_alt_name, alternative_name(kProxyTlsName));
-  return {id, to_pem(*certify(key, id, kClientLifetime, extensions, certificate_.get(), *key_)),
-          unix_now() + kClientLifetime.count()};
+  return {id, to_pem(*certify(key, id, lifetime, extensions, certificate_.get(), *key_)),
+          unix_now() + lifetime.count()};
 }
 
-TlsIdentity CertificateAuthority::make_server_identity(const std::string& host) const {
+TlsIdentity CertificateAuthority::make_server_identity(const std::vector<Address>& addresses) const {
   const TlsKey key = generate_tls_key();
   Extensions extensions = leaf("serverAuth");
-  extensions.emplace_back(NID_subject_alt_name, alternative_name(kAuthorityTlsName) + "," + alternative_name(host));
+  std::string names = alternative_name(kAuthorityTlsName);
+  for (const Address& address : addresses) names += "," + alternative_name(address.host);
+  extensions.emplace_back(NID_subject_alt_name, names);
   const Certificate certificate = certify(*key, kAuthorityTlsName, kCaLifetime, extensions, certificate_.get(), *key_);
   return {certificate_pem(), to_pem(*certificate), to_pem(*key)};
 }

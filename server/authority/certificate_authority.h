@@ -1,9 +1,10 @@
 #pragma once
 
+#include "client/sdk/address.h"
 #include "client/sdk/x509.h"
 #include "portcullis/v1/authority.pb.h"
-#include "server/authority/database.h"
-#include "server/authority/seal_key.h"
+#include "server/authority/seal/seal_key.h"
+#include "server/authority/storage/database.h"
 #include "server/common/tls_identity.h"
 
 namespace portcullis {
@@ -18,17 +19,19 @@ class CertificateAuthority {
     int64_t expires_at;
   };
 
-  static void create(Database& database, const SealKey& seal_key);
-  CertificateAuthority(Database& database, const SealKey& seal_key);
+  // Stores a new key, and returns its certificate.
+  static std::string create(Database& database, const SealKey& seal_key);
+  CertificateAuthority(Database& database, const SealKey& seal_key, const std::string& certificate_pem);
 
   std::string certificate_pem() const { return to_pem(*certificate_); }
   Digest fingerprint() const { return fingerprint_of(*certificate_); }
 
-  // A proxy's also lets it serve.
-  ClientCertificate certify_client(EVP_PKEY& key, v1::Role role) const;
+  // A proxy's also lets it serve. An id is given only to renew it.
+  ClientCertificate certify_client(EVP_PKEY& key, v1::Role role, std::chrono::seconds lifetime,
+                                   std::string id = "") const;
 
-  // With a fresh key that is never stored. `host` is there for stock gRPC clients, which check it.
-  TlsIdentity make_server_identity(const std::string& host) const;
+  // With a fresh key that is never stored. The hosts are there for stock gRPC clients, which check them.
+  TlsIdentity make_server_identity(const std::vector<Address>& addresses) const;
 
  private:
   Certificate certificate_;

@@ -11,21 +11,44 @@ namespace {
 // A worker goes to the back of the queue after this many items, so that a large batch does not hold up small calls.
 constexpr size_t kItemsPerTurn = 8;
 
-v1::Principal identify(const Call& call, Database& database) {
-  const std::string id = call.certificate_id();
+v1::Principal identify(const std::string& id, Database& database) {
   std::optional<v1::Principal> holder = store::holder_of_certificate(database, id);
-  if (holder) return std::move(*holder);
-  throw Error(Fault::kUnauthenticated, std::string(id.empty() ? "this call needs a client certificate"
-                                                              : "the client certificate is no longer valid") +
-                                           "; run `portcullis login` with a join token");
+  if (!holder) {
+    throw Error(Fault::kUnauthenticated, std::string(id.empty() ? "this call needs a client certificate"
+                                                                : "the client certificate is no longer valid") +
+                                             "; run `portcullis login` with a new token");
+  }
+  if (!holder->held()) return std::move(*holder);
+  throw Error(Fault::kUnauthenticated,
+              in_quotes(holder->name()) +
+                  " is held since the server was restored; an admin can end that with `portcullis admin user confirm`");
 }
+
+void check_role(const v1::Principal& caller, Callers callers) {
+  if (callers == Callers::kAdmins && caller.role() != v1::ROLE_ADMIN)
+    throw Error(Fault::kDenied, in_quotes(caller.name()) + " is not an admin");
+  if (callers == Callers::kProxies && caller.role() != v1::ROLE_PROXY)
+    throw Error(Fault::kDenied, in_quotes(caller.name()) + " is not a proxy");
+}
+
+// A proxy asks on behalf of all its callers, so the default is not for it.
+uint32_t rate_of(const v1::Principal& caller, Callers callers, const Settings& settings) {
+  if (caller.has_rate_limit()) return caller.rate_limit();
+  return callers == Callers::kAnyone || caller.role() == v1::ROLE_PROXY ? 0 : settings.rate_limit;
+}
+
+}  // namespace
 
 void mark_denied(v1::AuditRecord& record, const Error& error) {
   record.set_denied(true);
   record.set_detail(printable(error.what()));
 }
 
-}  // namespace
+void refuse_item(v1::AuditRecord& record, v1::ItemError& item, const Error& error) {
+  mark_denied(record, error);
+  item.set_code(status_of(error.fault()));
+  item.set_message(record.detail());
+}
 
 struct Dispatcher::Batch {
   Call& call;
@@ -34,29 +57,37 @@ struct Dispatcher::Batch {
   std::atomic<size_t> next_item = 0;
 };
 
-void Dispatcher::start(Call& call, const char* action, Callers callers, Handler handler) {
-  workers_.post([=, this, &call, handler = std::move(handler)] { handle(call, action, callers, handler); });
+void Dispatcher::start(Call& call, Request request) {
+  workers_.post([this, &call, request = std::move(request)] { handle(call, request); });
 }
 
-void Dispatcher::handle(Call& call, const char* action, Callers callers, const Handler& handler) {
+Plan Dispatcher::make_plan(const Call& call, const Request& request, v1::AuditRecord& record) {
+  Plan plan;
+  bool charged = false;
+  const auto read = [&](Database& database) {
+    Context context = {resources_, database, call.certificate_id(), {}, record};
+    if (request.callers != Callers::kAnyone) context.caller = identify(context.certificate_id, database);
+    record.set_principal(context.caller.name());
+    if (!std::exchange(charged, true)) {
+      rate_limits_.charge(context.caller.name(), rate_of(context.caller, request.callers, resources_.settings),
+                          request.items);
+    }
+    check_role(context.caller, request.callers);
+    plan = request.handler(context);
+  };
+  // Admins read the audit log, which is not remembered.
+  request.callers == Callers::kAdmins ? readers_.with_snapshot(read) : readers_.with_memory(request.arrived, read);
+  return plan;
+}
+
+void Dispatcher::handle(Call& call, const Request& request) {
   v1::AuditRecord record;
   record.set_time(unix_now());
-  record.set_action(action);
+  record.set_action(request.action);
   Plan plan;
   try {
     if (call.cancelled()) throw Error(Fault::kUnavailable, "the caller gave up");
-    plan = readers_.with_snapshot([&](Database& database) {
-      Context context = {resources_, database, callers != Callers::kAnyone ? identify(call, database) : v1::Principal(),
-                         record};
-      record.set_principal(context.caller.name());
-      if (callers == Callers::kAdmins && context.caller.role() != v1::ROLE_ADMIN) {
-        throw Error(Fault::kDenied, in_quotes(context.caller.name()) + " is not an admin");
-      }
-      if (callers == Callers::kProxies && context.caller.role() != v1::ROLE_PROXY) {
-        throw Error(Fault::kDenied, in_quotes(context.caller.name()) + " is not a proxy");
-      }
-      return handler(context);
-    });
+    plan = make_plan(call, request, record);
   } catch (...) {
     const Error error = current_error();
     // Strangers are left out, or anyone could fill the disk.
@@ -87,10 +118,7 @@ void Dispatcher::produce_items(const std::shared_ptr<Batch>& batch) {
     } catch (...) {
       const Error error = current_error();
       if (error.fault() == Fault::kSystem) write_log(LogLevel::kError, error.what());
-      mark_denied(plan.records[index], error);
-      v1::ItemError& item_error = *plan.error_of(index);
-      item_error.set_code(status_of(error.fault()));
-      item_error.set_message(plan.records[index].detail());
+      refuse_item(plan.records[index], *plan.error_of(index), error);
     }
   }
   workers_.post([this, batch] { produce_items(batch); });

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "server/authority/handlers.h"
+#include "server/authority/handlers/handlers.h"
+#include "server/authority/rate_limits.h"
+#include "server/authority/storage/readers.h"
 #include "server/common/call.h"
 #include "server/common/workers.h"
 
@@ -17,19 +19,29 @@ class Dispatcher {
   Dispatcher(Resources& resources, Readers& readers, Workers& workers)
       : resources_(resources), readers_(readers), workers_(workers) {}
 
-  // Returns at once. `action` is the call's name in the audit log.
-  void start(Call& call, const char* action, Callers callers, Handler handler);
+  struct Request {
+    const char* action;  // its name in the audit log
+    Callers callers;
+    size_t items;
+    Handler handler;  // which may run twice
+    Readers::Clock::time_point arrived = Readers::Clock::now();
+  };
+
+  // Returns at once.
+  void start(Call& call, Request request);
 
  private:
   struct Batch;
 
-  void handle(Call& call, const char* action, Callers callers, const Handler& handler);
+  void handle(Call& call, const Request& request);
+  Plan make_plan(const Call& call, const Request& request, v1::AuditRecord& record);
   void produce_items(const std::shared_ptr<Batch>& batch);
   void commit(Call& call, Plan plan, const std::optional<Error>& refusal = std::nullopt);
 
   Resources& resources_;
   Readers& readers_;
   Workers& workers_;
+  RateLimits rate_limits_;
 };
 
 }  // namespace portcullis

@@ -4,74 +4,161 @@
 #include "client/cli/program.h"
 #include "lattice/base/error.h"
 #include "lattice/base/secret_pages.h"
+#include "server/authority/backup.h"
+#include "server/authority/recovery.h"
 #include "server/authority/server.h"
 #include "server/authority/setup.h"
+#include "server/authority/storage/postgres.h"
 #include "server/common/daemon.h"
 
 namespace portcullis {
 namespace {
 
 struct Arguments {
-  std::string folder;
-  std::string name;
+  ServerFolder folder;
+  std::optional<std::string> name;
   std::optional<std::string> listen;
+  std::optional<std::string> database;
+  std::optional<std::string> seal_key;
+  std::optional<std::string> addresses;
+  std::string principal = "admin";
+  std::string file;
+  bool set_up_database = false;
+
+  // On a command line a path is relative to the working folder, not to the server's.
+  std::string seal_source() const {
+    return is_seal_file(*seal_key) ? std::filesystem::absolute(*seal_key).string() : *seal_key;
+  }
+
+  std::string database_url() const {
+    if (!is_postgres_url(*database)) throw Error(Fault::kInvalid, "--database takes postgresql://USER@HOST/NAME");
+    if (has_password(*database))
+      throw Error(Fault::kInvalid, "others can read a command line; put the password in PGPASSWORD or ~/.pgpass");
+    return *database;
+  }
 };
 
-void run(const Arguments& arguments) {
-  const ServerFolder folder = {arguments.folder};
-  Settings settings = Settings::load(folder);
-  if (arguments.listen) settings.listen = Address::parse(*arguments.listen);
+void run(const Arguments& a) {
+  Settings settings = Settings::load(a.folder);
+  if (a.listen) settings.listen = Address::parse(*a.listen);
   start_logging(settings.log_level);
   SecretPages::require_locking();
-  serve_until_stopped<Server>(folder, settings);
+  if (a.set_up_database) set_up_database(a.folder, settings);
+  serve_until_stopped<Server>(a.folder, settings);
 }
 
-void set_up_and_tell(const ServerFolder& folder, const Settings& settings) {
-  set_up(folder, settings);
-  std::cerr << "Set up " << folder.root << ". The admin's profile is " << folder.admin_profile() << ".\nKeep a copy of "
-            << folder.seal_key() << " apart from the database: nothing stored opens without it.\n";
+void set_up_and_tell(const Arguments& a, Settings settings) {
+  if (a.database) settings.database = a.database_url();
+  if (a.seal_key) settings.seal_key = a.seal_source();
+  set_up(a.folder, settings);
+  std::cerr << "Set up " << a.folder.root << ". The admin's profile is " << a.folder.admin_profile() << ".\n";
+  if (is_seal_file(settings.seal_key)) {
+    std::cerr << "Keep a copy of " << a.folder.root / settings.seal_key
+              << " apart from the backups: nothing stored opens without it.\n";
+  }
 }
 
-void init(const Arguments& arguments) {
+void init(const Arguments& a) {
   Settings settings;
-  settings.name = Address::parse(arguments.name + ":0").host;
+  settings.name = Address::parse(*a.name + ":0").host;
   settings.listen.host = "[::]";  // which gRPC takes as every address, IPv4 included
-  set_up_and_tell({arguments.folder}, settings);
+  set_up_and_tell(a, settings);
 }
 
-void dev(const Arguments& arguments) {
-  const ServerFolder folder = {arguments.folder};
-  if (!exists(folder.settings())) {
+void dev(const Arguments& a) {
+  if (!exists(a.folder.settings())) {
     Settings settings;
-    const std::string host = arguments.listen ? Address::parse(*arguments.listen).host : settings.name;
+    const std::string host = a.listen ? Address::parse(*a.listen).host : settings.name;
     if (host != "0.0.0.0" && host != "[::]") settings.name = settings.listen.host = host;
     settings.metrics_listen = {"127.0.0.1", 0};
-    set_up_and_tell(folder, settings);
+    set_up_and_tell(a, settings);
   }
-  run(arguments);
+  run(a);
 }
 
-void add_commands(CLI::App& app, Arguments& arguments) {
-  const auto command = [&](const char* name, const char* description, auto action) {
-    CLI::App* added = app.add_subcommand(name, description)->callback([&arguments, action] {
+void backup(const Arguments& a) {
+  const Settings settings = Settings::load(a.folder);
+  for (const std::string& own : {settings.database, settings.seal_key, a.folder.settings().filename().string()}) {
+    std::error_code missing;
+    if (equivalent(a.folder.root / own, a.file, missing))
+      throw Error(Fault::kInvalid, "the backup would overwrite " + a.file);
+  }
+  OutputFile out(a.file, Visibility::kOwnerOnly);
+  if (out.is_terminal()) throw Error(Fault::kInvalid, "a backup is binary; use a file or a pipe");
+  const std::string checkpoint = back_up(a.folder, out);
+  std::cerr << "Backed up. The audit log's checkpoint is " << checkpoint << '\n';
+}
+
+void restore_backup(const Arguments& a) {
+  std::map<std::string, std::string> changed = {{"seal_key", a.seal_source()}};
+  if (is_seal_file(*a.seal_key)) read_file(*a.seal_key);  // or a new one would be made
+  if (a.database) changed["database"] = a.database_url();
+  if (a.name) changed.insert({{"name", *a.name}, {"addresses", ""}});
+  InputFile backup(a.file);
+  restore(a.folder, backup, changed);
+  std::cerr << "Restored into " << a.folder.root << ", whose server.toml refers to the seal key where it is now.\n"
+            << "Every authority has a new version, join tokens are void, and principals are held.\n"
+            << "With the profile " << a.folder.admin_profile()
+            << ", repeat what was revoked, narrowed or disabled since the\n"
+            << "backup, and then run `portcullis admin user confirm`.\n";
+}
+
+void recover(const Arguments& a) {
+  Settings settings = Settings::load(a.folder);
+  if (a.addresses) settings.addresses = parse_addresses(*a.addresses);
+  std::cout << recover_admin(a.folder, settings, a.principal) << '\n';
+}
+
+void reseal(const Arguments& a) {
+  change_seal_key(a.folder, a.seal_source());
+  std::cerr << "Resealed. Restart every replica with the new key, and back up: earlier backups need the old one.\n";
+}
+
+void add_commands(CLI::App& app, Arguments& a) {
+  const auto command = [&](const char* name, const char* description, void (*action)(const Arguments&)) {
+    CLI::App* added = app.add_subcommand(name, description)->callback([&a, action] {
       try {
-        action(arguments);
+        action(a);
       } catch (const Error& error) {
         // Exit code 4 is for a client that cannot reach a server, not for a server's own database.
         throw Error(error.fault() == Fault::kUnavailable ? Fault::kSystem : error.fault(), error.what());
       }
     });
-    added->add_option("--dir", arguments.folder, "The server's folder")->type_name("DIR")->required();
+    added->add_option("--dir", a.folder.root, "The server's folder")->type_name("DIR")->required();
     return added;
   };
-  command("init", "Set up a folder for a real host", init)
-      ->add_option("--name", arguments.name, "The host name or address that clients will connect to")
-      ->type_name("HOST")
-      ->required();
-  for (CLI::App* serving : {command("run", "Serve, with the settings in DIR/server.toml", run),
-                            command("dev", "Set up a folder if it is new, then serve on this machine", dev)}) {
-    serving->add_option("--listen", arguments.listen, "HOST:PORT; port 0 picks a free one")->type_name("ADDR");
+  CLI::App* for_init = command("init", "Set up a folder for a real host", init);
+  CLI::App* for_dev = command("dev", "Set up a folder if it is new, then serve on this machine", dev);
+  CLI::App* for_run = command("run", "Serve, with the settings in DIR/server.toml", run);
+  CLI::App* for_backup = command("backup", "Save the database, while the server runs or not", backup);
+  CLI::App* for_restore = command("restore", "Set up a folder from a backup", restore_backup);
+  CLI::App* for_reseal = command("reseal", "Change the seal key", reseal);
+  CLI::App* for_recover = command("recover-admin", "Print a join token for an admin whose profile is lost", recover);
+
+  for (CLI::App* each : {for_init, for_restore}) {
+    each->add_option("--name", a.name, "The host name or address that clients will connect to")
+        ->type_name("HOST")
+        ->required(each == for_init);
   }
+  for (CLI::App* each : {for_dev, for_run})
+    each->add_option("--listen", a.listen, "HOST:PORT; port 0 picks a free one")->type_name("ADDR");
+  for (CLI::App* each : {for_init, for_dev, for_restore}) {
+    each->add_option("--database", a.database, "An empty PostgreSQL database (default: SQLite, in DIR)")
+        ->type_name("URL");
+  }
+  for (CLI::App* each : {for_init, for_restore, for_reseal}) {
+    each->add_option("--seal-key", a.seal_key, "A file, command:COMMAND or pkcs11:URI")
+        ->type_name("SOURCE")
+        ->required(each != for_init);
+  }
+  for_run->add_flag("--set-up-database", a.set_up_database, "If the database is empty, start a new installation in it");
+  for_backup->add_option("-o,--output", a.file, "Where to write, or - for standard output")
+      ->type_name("FILE")
+      ->required();
+  for_restore->add_option("BACKUP", a.file, "The backup, or - for standard input")->required();
+  for_recover->add_option("--principal", a.principal, "Whose profile it is")->type_name("NAME")->capture_default_str();
+  for_recover->add_option("--address", a.addresses, "Where the server is (default: as in server.toml)")
+      ->type_name("ADDR");
 }
 
 }  // namespace

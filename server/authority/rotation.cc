@@ -10,15 +10,12 @@ void describe_new_version(v1::AuditRecord& record, const v1::PublicParameters& p
   record.set_detail(parameters.parameter_set() + " " + hex(parameters.fingerprint()));
 }
 
-uint32_t Rotator::rotate(const std::string& authority, const std::optional<std::string>& schema) const {
+uint32_t Rotator::rotate(const std::string& authority, const std::optional<std::string>& schema, uint32_t least) const {
   const v1::PublicParameters old = store::newest_version(database, authority).parameters;
-  const store::StoredVersion version =
-      generate_version({old.scheme(), authority, old.version() + 1, schema.value_or(old.schema())}, seal_key);
+  const store::StoredVersion version = generate_version(
+      {old.scheme(), authority, std::max(old.version() + 1, least), schema.value_or(old.schema())}, seal_key);
   store::add_version(database, version);
-  v1::AuditRecord record = records.front();
-  record.set_action("authority.rotate");
-  describe_new_version(record, version.parameters);
-  records.push_back(std::move(record));
+  describe_new_version(add_record(records, "authority.rotate", authority, ""), version.parameters);
   return version.parameters.version();
 }
 

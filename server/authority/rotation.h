@@ -1,7 +1,7 @@
 #pragma once
 
-#include "server/authority/journal.h"
-#include "server/authority/seal_key.h"
+#include "server/authority/seal/seal_key.h"
+#include "server/authority/storage/journal.h"
 
 namespace portcullis {
 
@@ -11,8 +11,9 @@ struct Rotator {
   Records& records;
   const SealKey& seal_key;
 
-  // Returns the new version's number. Without a schema, the newest version's stays.
-  uint32_t rotate(const std::string& authority, const std::optional<std::string>& schema = std::nullopt) const;
+  // Returns the new version's number, which is at least `least`. Without a schema, the newest version's stays.
+  uint32_t rotate(const std::string& authority, const std::optional<std::string>& schema = std::nullopt,
+                  uint32_t least = 0) const;
 };
 
 // What the audit log says of a new version.

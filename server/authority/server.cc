@@ -2,27 +2,30 @@
 
 #include "client/sdk/profile.h"
 #include "lattice/base/parallel.h"
-#include "server/authority/migrations.h"
+#include "server/authority/housekeeping.h"
 #include "server/authority/services.h"
+#include "server/authority/sso/identity_provider.h"
+#include "server/authority/storage/migrations.h"
 #include "server/common/log.h"
 
 namespace portcullis {
 namespace {
 
 // In one transaction, so that a wrong seal key changes nothing.
-CertificateAuthority migrate_and_unseal(const ServerFolder& folder, const SealKey& seal_key) {
-  Database database(folder.database());
-  Database::Transaction transaction(database, Database::Transaction::kWrite);
-  migrate(database);
-  CertificateAuthority ca(database, seal_key);
+Installation migrate_and_unseal(const ServerFolder& folder, const Settings& settings) {
+  const std::unique_ptr<SealSource> source = open_seal_source(settings.seal_key, folder.root);
+  const std::unique_ptr<Database> database = open_database(settings.database_location(folder), Wait::kLong);
+  Database::Transaction transaction(*database, Database::Transaction::kWrite);
+  migrate(*database);
+  Installation installation(*database, *source);
   transaction.commit();
-  return ca;
+  return installation;
 }
 
-void point_admin_profile(const ServerFolder& folder, const Address& address) {
+void point_admin_profile(const ServerFolder& folder, const std::vector<Address>& addresses) {
   if (!Profile::exists(folder.admin_profile())) return;
   Profile admin = Profile::load(folder.admin_profile());
-  if (std::exchange(admin.servers, {address}) != std::vector{address}) admin.save();
+  if (std::exchange(admin.servers, addresses) != addresses) admin.save();
 }
 
 }  // namespace
@@ -31,24 +34,28 @@ class Server::Parts {
  public:
   Parts(const ServerFolder& folder, Settings settings)
       : settings_(std::move(settings)),
-        seal_key_(folder.root / settings_.seal_key),
-        ca_(migrate_and_unseal(folder, seal_key_)),
+        installation_(migrate_and_unseal(folder, settings_)),
         metrics_(settings_.metrics_listen),
-        readers_(folder.database()),
-        journal_(folder.database(), metrics_),
-        versions_(settings_, seal_key_, metrics_),
-        resources_{settings_, seal_key_, ca_, versions_, journal_},
+        readers_(settings_.database_location(folder)),
+        journal_(
+            open_database(settings_.database_location(folder)),
+            [this](Database& database) { installation_.check_current(database); }, metrics_),
+        versions_(settings_, installation_.seal_key(), metrics_),
+        identity_provider_(settings_.oidc ? std::make_unique<IdentityProvider>(*settings_.oidc, folder.root) : nullptr),
+        resources_{settings_, installation_.seal_key(), installation_.ca(), versions_,
+                   journal_,  identity_provider_.get()},
+        housekeeping_(resources_, installation_, readers_, metrics_),
         workers_(settings_.workers != 0 ? settings_.workers : processors(), [this] { return versions_.refill_one(); }),
         dispatcher_(resources_, readers_, workers_),
-        services_(
-            std::make_unique<Services>(settings_, ca_.make_server_identity(settings_.name), dispatcher_, metrics_)),
+        services_(std::make_unique<Services>(settings_, installation_.ca().make_server_identity(tls_names()),
+                                             dispatcher_, metrics_)),
         address_(services_->address()) {
     resources_.port = address_.port;
     point_admin_profile(folder, settings_.advertised(address_.port));
     workers_.post([this] { load_newest_versions(); });
-    prometheus::Gauge& healthy = metrics_.gauges("healthy", "1 while the audit log can be written.").Add({});
+    prometheus::Gauge& healthy = metrics_.gauges("healthy", "1 while the database can be read and written.").Add({});
     healthy.Set(1);
-    workers_.every(std::chrono::milliseconds(200), [this, &healthy] { report_health(healthy); });
+    watcher_.every(std::chrono::milliseconds(500), [this, &healthy] { report_health(healthy); });
   }
 
   Parts(const Parts&) = delete;
@@ -56,10 +63,8 @@ class Server::Parts {
 
   // Calls in progress need the workers, so the services stop first.
   ~Parts() {
-    std::unique_lock lock(services_mutex_);
-    std::unique_ptr<Services> services = std::move(services_);
-    lock.unlock();
-    services.reset();
+    watcher_.stop();
+    services_.reset();
     workers_.stop();
   }
 
@@ -67,6 +72,12 @@ class Server::Parts {
   const Metrics& metrics() const { return metrics_; }
 
  private:
+  std::vector<Address> tls_names() const {
+    std::vector<Address> names = settings_.addresses;
+    names.push_back({settings_.name});
+    return names;
+  }
+
   // So that the first requests find full pools.
   void load_newest_versions() {
     constexpr int64_t kMostAtStart = 16;
@@ -82,25 +93,26 @@ class Server::Parts {
   }
 
   void report_health(prometheus::Gauge& gauge) {
-    const bool healthy = !journal_.problem();
+    const bool healthy = housekeeping_.run() && !journal_.problem();
     if (healthy == (gauge.Value() == 1)) return;
     gauge.Set(healthy ? 1 : 0);
-    if (const std::lock_guard lock(services_mutex_); services_) services_->set_healthy(healthy);
+    services_->set_healthy(healthy);
   }
 
   Settings settings_;
-  SealKey seal_key_;
-  CertificateAuthority ca_;
+  Installation installation_;
   Metrics metrics_;
   Readers readers_;
   Journal journal_;
   LiveVersions versions_;
+  std::unique_ptr<IdentityProvider> identity_provider_;
   Resources resources_;
+  Housekeeping housekeeping_;
   Workers workers_;
   Dispatcher dispatcher_;
-  std::mutex services_mutex_;
   std::unique_ptr<Services> services_;
   Address address_;
+  Workers watcher_{1};
 };
 
 Server::Server(const ServerFolder& folder, const Settings& settings)

@@ -32,7 +32,11 @@ class Route {
     const size_t items =
         std::max(std::min(items_in(*request), kMostBatchItems), 1 + request->ByteSizeLong() / kBytesPerItem);
     return method_.accept(*context, items, [&](Call& call) {
-      dispatcher_.start(call, action_, callers_, [=](Context& inner) { return handler(inner, *request, *response); });
+      const auto handle = [=](Context& inner) {
+        response->Clear();
+        return handler(inner, *request, *response);
+      };
+      dispatcher_.start(call, {action_, callers_, items, handle});
     });
   }
 
@@ -57,6 +61,7 @@ struct EnrolmentRoutes final : v1::EnrolmentService::CallbackService {
   explicit EnrolmentRoutes(const Wiring& wiring) : wiring(wiring) {}
   Wiring wiring;
   ROUTE(Enrol, EnrolRequest, EnrolResponse, kAnyone, "principal.enrol", enrol)
+  ROUTE(SignIn, SignInRequest, EnrolResponse, kAnyone, "principal.sign_in", sign_in)
 };
 
 struct KeyRoutes final : v1::KeyService::CallbackService {
@@ -67,6 +72,7 @@ struct KeyRoutes final : v1::KeyService::CallbackService {
   ROUTE(Sign, SignRequest, SignResponse, kEnrolled, "sign", sign)
   ROUTE(GetCaller, GetCallerRequest, Principal, kEnrolled, "caller", get_caller)
   ROUTE(GetStatus, GetStatusRequest, ServerStatus, kEnrolled, "status", get_status)
+  ROUTE(RenewCertificate, RenewCertificateRequest, EnrolResponse, kEnrolled, "certificate.renew", renew_certificate)
 };
 
 struct CallerRoutes final : v1::CallerService::CallbackService {
@@ -80,11 +86,17 @@ struct AdminRoutes final : v1::AdminService::CallbackService {
   Wiring wiring;
   ROUTE(CreateAuthority, CreateAuthorityRequest, Authority, kAdmins, "authority.create", create_authority)
   ROUTE(RotateAuthority, RotateAuthorityRequest, Authority, kAdmins, "authority.rotate", rotate_authority)
+  ROUTE(ScheduleRotation, ScheduleRotationRequest, Authority, kAdmins, "authority.schedule", schedule_rotation)
+  ROUTE(SetVersionState, SetVersionStateRequest, Authority, kAdmins, "version.set_state", set_version_state)
   ROUTE(GetAuthority, GetAuthorityRequest, Authority, kAdmins, "authority.show", get_authority)
   ROUTE(ListAuthorities, ListRequest, ListAuthoritiesResponse, kAdmins, "authority.list", list_authorities)
   ROUTE(AddPrincipal, AddPrincipalRequest, AddPrincipalResponse, kAdmins, "principal.add", add_principal)
   ROUTE(ListPrincipals, ListRequest, ListPrincipalsResponse, kAdmins, "principal.list", list_principals)
   ROUTE(RevokePrincipal, RevokePrincipalRequest, AccessChange, kAdmins, "principal.revoke", revoke_principal)
+  ROUTE(ConfirmPrincipals, ConfirmPrincipalsRequest, ConfirmPrincipalsResponse, kAdmins, "principal.confirm",
+        confirm_principals)
+  ROUTE(SetRateLimit, SetRateLimitRequest, Principal, kAdmins, "principal.limit", set_rate_limit)
+  ROUTE(Import, ImportRequest, ImportResponse, kAdmins, "import", import_rows)
   ROUTE(AddGrant, AddGrantRequest, AccessChange, kAdmins, "grant.add", add_grant)
   ROUTE(RemoveGrants, RemoveGrantsRequest, AccessChange, kAdmins, "grant.remove", remove_grants)
   ROUTE(ListAuditRecords, ListRequest, ListAuditRecordsResponse, kAdmins, "audit.list", list_audit_records)

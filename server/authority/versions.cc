@@ -60,6 +60,7 @@ std::shared_ptr<LiveVersion> LiveVersions::find(const store::VersionId& id) {
   });
   if (found == recent_.end()) return nullptr;
   recent_.splice(recent_.begin(), recent_, found);
+  recent_.front()->used_at = std::chrono::steady_clock::now();
   return recent_.front();
 }
 
@@ -85,6 +86,13 @@ void LiveVersions::share_memory() {
     const size_t affordable = pool_bytes_ / recent_.size() / Trapdoor::perturbation_bytes(shape(version));
     version->pool.set_capacity(std::min(pool_depth_, affordable));
   }
+}
+
+void LiveVersions::drop_idle() {
+  const auto long_ago = std::chrono::steady_clock::now() - std::chrono::minutes(15);
+  const std::lock_guard lock(mutex_);
+  if (recent_.remove_if([&](const auto& version) { return version->used_at < long_ago; }) != 0 && !recent_.empty())
+    share_memory();
 }
 
 bool LiveVersions::refill_one() {

@@ -4,9 +4,9 @@
 
 #include "client/sdk/public_file.h"
 #include "server/authority/pool.h"
-#include "server/authority/seal_key.h"
+#include "server/authority/seal/seal_key.h"
 #include "server/authority/settings.h"
-#include "server/authority/store.h"
+#include "server/authority/storage/store.h"
 
 namespace portcullis {
 
@@ -18,6 +18,7 @@ struct LiveVersion {
   MasterKey master;
   PerturbationPool pool;
   Issuer issuer;
+  std::chrono::steady_clock::time_point used_at = std::chrono::steady_clock::now();  // under LiveVersions' lock
 };
 
 // A new trapdoor, sealed and ready to store. The context's schema is the text that the admin gave.
@@ -32,6 +33,9 @@ class LiveVersions {
 
   // Adds a perturbation to the emptiest pool. False if all are full.
   bool refill_one();
+
+  // Seals away again those that nobody has used for a quarter of an hour.
+  void drop_idle();
 
  private:
   using List = std::list<std::shared_ptr<LiveVersion>>;

@@ -3,6 +3,7 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
+#include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_context.h>
 
@@ -21,6 +22,24 @@ constexpr std::array kStatusNames = {
     "NOT_FOUND", "ALREADY_EXISTS", "PERMISSION_DENIED", "RESOURCE_EXHAUSTED", "FAILED_PRECONDITION",
     "ABORTED",   "OUT_OF_RANGE",   "UNIMPLEMENTED",     "INTERNAL",           "UNAVAILABLE",
     "DATA_LOSS", "UNAUTHENTICATED"};
+
+std::shared_ptr<grpc::ServerCredentials> credentials_of(const TlsIdentity& identity) {
+  namespace tls = grpc::experimental;
+  std::shared_ptr<tls::CertificateProviderInterface> provider;
+  if (identity.in_files) {
+    provider =
+        std::make_shared<tls::FileWatcherCertificateProvider>(identity.key, identity.certificate, identity.ca, 1);
+  } else {
+    // The chain ends in the CA, where a client that has only its fingerprint finds it.
+    const tls::IdentityKeyCertPair pair = {identity.key, identity.certificate + identity.ca};
+    provider = std::make_shared<tls::StaticDataCertificateProvider>(identity.ca, std::vector{pair});
+  }
+  tls::TlsServerCredentialsOptions options(provider);
+  options.watch_root_certs();
+  options.watch_identity_key_cert_pairs();
+  options.set_cert_request_type(GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
+  return tls::TlsServerCredentials(options);
+}
 
 }  // namespace
 
@@ -131,11 +150,6 @@ RpcServer::RpcServer(Address listen, const TlsIdentity& identity, Admission& adm
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
-  grpc::SslServerCredentialsOptions tls(GRPC_SSL_REQUEST_CLIENT_CERTIFICATE_AND_VERIFY);
-  tls.pem_root_certs = identity.ca;
-  // The chain ends in the CA, where a client that has only its fingerprint finds it.
-  tls.pem_key_cert_pairs.push_back({identity.key, identity.certificate + identity.ca});
-
   grpc::ServerBuilder builder;
   builder.SetResourceQuota(grpc::ResourceQuota().Resize(limits.buffer_bytes).SetMaxThreads(limits.threads));
   builder.SetMaxReceiveMessageSize(limits.message_bytes);
@@ -145,7 +159,7 @@ RpcServer::RpcServer(Address listen, const TlsIdentity& identity, Admission& adm
   // By default a second server would share the port, and take half of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   int port = 0;
-  builder.AddListeningPort(address_.text(), grpc::SslServerCredentials(tls), &port);
+  builder.AddListeningPort(address_.text(), credentials_of(identity), &port);
   for (grpc::Service* service : services) builder.RegisterService(service);
   server_ = builder.BuildAndStart();
   if (!server_) {

@@ -9,6 +9,8 @@ struct TlsIdentity {
   std::string ca;
   std::string certificate;
   std::string key;
+  // Then the three are paths, which are read again every second.
+  bool in_files = false;
 };
 
 }  // namespace portcullis

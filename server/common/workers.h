@@ -13,7 +13,7 @@ class Workers {
 
   // `idle_step` does one small piece of background work, and says whether there is more. It runs only while no task
   // is waiting, and is tried again after every task.
-  Workers(size_t threads, std::function<bool()> idle_step);
+  explicit Workers(size_t threads, std::function<bool()> idle_step = [] { return false; });
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();

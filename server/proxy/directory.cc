@@ -17,6 +17,7 @@ auto ask(const auto& question) {
     return question();
   } catch (const Error& error) {
     if (error.fault() == Fault::kNotFound || error.fault() == Fault::kInvalid) throw;
+    if (error.fault() == Fault::kDenied) throw Error(Fault::kNotFound, error.what());  // a disabled version
     throw Error(Fault::kUnavailable, std::string("it cannot ask the authority: ") + error.what());
   }
 }

@@ -22,8 +22,8 @@ class Proxy::Parts {
         healthy_(metrics_.gauges("healthy", "1 while the authority and NATS can be reached.").Add({})),
         admission_(ProxyService::kMostOtherCalls, metrics_),
         service_(directory_, broker_.get(), evaluator, admission_, metrics_),
-        server_(settings.listen, {profile.ca_pem, profile.certificate_pem, profile.key_pem}, admission_, {&service_},
-                kLimits) {
+        server_(settings.listen, {profile.ca_file(), profile.certificate_file(), profile.key_file(), true}, admission_,
+                {&service_}, kLimits) {
     healthy_.Set(1);
     watcher_.every(std::chrono::seconds(1), [this] { report_health(); });
   }
@@ -62,7 +62,7 @@ class Proxy::Parts {
   Admission admission_;
   ProxyService service_;
   RpcServer server_;
-  Workers watcher_{1, [] { return false; }};
+  Workers watcher_{1};
 };
 
 Proxy::Proxy(const Profile& profile, const ProxySettings& settings, Evaluator& evaluator)

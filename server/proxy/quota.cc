@@ -14,7 +14,8 @@ Quota::Share Quota::hand_out(const std::string& caller, size_t amount) {
   total_ += amount;
   return {nullptr, [this, caller, amount](void*) {
             const std::lock_guard lock(mutex_);
-            if ((held_[caller] -= amount) == 0) held_.erase(caller);
+            held_[caller] -= amount;
+            if (held_[caller] == 0) held_.erase(caller);
             total_ -= amount;
             freed_.notify_all();
           }};

@@ -30,7 +30,7 @@ def under(server, attributes):
 
 
 def version(server, authority):
-    return len(server.cli.json("admin", "authority", "show", authority)["versions"])
+    return len(server.versions(authority))
 
 
 CASES = [

@@ -58,7 +58,8 @@ bool run(Example example) {
 
 int run_all() {
   for (const Example& example :
-       {Example{"sign", "", "", "message"}, Example{"ibe", "", "ops", "ops"},
+       {Example{"sign", "", "", "message"}, Example{"sign-tagged", "", "", "message"}, Example{"ibe", "", "ops", "ops"},
+        Example{"ibe-gpv", "", "ops", "ops"},
         Example{"cp-abe", "attributes = {a = 'bool', b = [1, 2]}", "a, b = 2", "a"},
         Example{"kp-abe", "attributes = {a = 'bool', b = 'string'}", "a and b = x", "a, b = x"}}) {
     if (!run(example)) return 1;

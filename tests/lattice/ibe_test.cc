@@ -97,15 +97,43 @@ TEST(Ibe, AFaultySamplerReleasesNothing) {
   EXPECT_TRUE(fails(Fault::kSystem, "withheld", [&] { ibe().encryption().extract(other.issuer, "ops"); }));
 }
 
-TEST(Ibe, NoiseMatchesTheFormulaAndFailuresAreNegligible) {
-  const PublicKey& key = ibe().key();
+TEST(IbeGpv, OpensForItsIdentityAlone) {
+  const LocalAuthority gpv("ibe-gpv");
+  const Encapsulation sent = encapsulate(*gpv.parameters, "ops", seed_of(1));
+  EXPECT_EQ(decapsulate(*gpv.parameters, *gpv.key_for("ops"), "ops", sent.capsule), sent.shared_key);
+  EXPECT_NE(gpv.key_for("dev")->decrypt("ops", sent.capsule), seed_of(1));
+}
+
+// Why the server keeps a ledger for one scheme and not the other: two keys for an identity differ by a short vector of
+// a lattice, which for ibe-gpv is the lattice of every identity.
+TEST(IbeGpv, TwoKeysGiveAShortVectorThatServesAgainstEveryone) {
+  for (const char* name : {"ibe-gpv", "ibe"}) {
+    const LocalAuthority authority(name);
+    const PublicKey& key = authority.key();
+    std::array<Values, 2> keys;
+    for (Values& x : keys) {
+      x.resize(key.row().size());
+      DualRegev(key).unpack_head(x, authority.encryption().extract(authority.issuer, "mallory"));
+    }
+    key.ring().subtract(keys[0], keys[0], keys[1]);
+    const Encapsulation to_victim = encapsulate(*authority.parameters, "victim");
+    Values residue(key.params().n);
+    DualRegev(key).add_head_mask(residue, to_victim.capsule, keys[0]);
+    const bool tells_capsules_from_noise =
+        root_mean_square(coefficients(key.ring(), residue)) < static_cast<double>(key.params().q) / 10;
+    EXPECT_EQ(tells_capsules_from_noise, authority.parameters->scheme().one_key_for_a_label) << name;
+  }
+}
+
+void expect_noise_by_the_formula(const LocalAuthority& authority) {
+  const PublicKey& key = authority.key();
   const DualRegev regev(key);
   const Values zero(key.params().n);
   Values noise;
   for (uint64_t i = 0; i < 20; ++i) {
     // With the target 0, the mask is the noise itself.
     SecretBytes encoded(regev.format().head_key_size);
-    regev.extract_head(encoded, ibe().issuer, key.row(), {}, zero);
+    regev.extract_head(encoded, authority.issuer, key.row(), {}, zero);
     Values x(key.row().size());
     regev.load_head(x, encoded, key.row(), zero);
     Bytes head(regev.format().head_size);
@@ -117,7 +145,12 @@ TEST(Ibe, NoiseMatchesTheFormulaAndFailuresAreNegligible) {
   const Params& p = key.params();
   EXPECT_NEAR(root_mean_square(noise) / decryption_noise(p), 1, 0.03);
   EXPECT_LT(failure_log2(p, decryption_noise(p)), -128);
-  EXPECT_GE(p.head_noise.width(), rerandomising_width(p.n, p.gadget.digits));
+}
+
+TEST(Ibe, NoiseMatchesTheFormulaAndFailuresAreNegligible) {
+  expect_noise_by_the_formula(ibe());
+  expect_noise_by_the_formula(LocalAuthority("ibe-gpv"));
+  EXPECT_GE(ibe().params.head_noise.width(), rerandomising_width(ibe().params.n, ibe().params.gadget.digits));
 }
 
 // Rounding hides most of the noise from the test above, so this one takes it from the sender's side.

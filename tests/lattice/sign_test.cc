@@ -62,6 +62,28 @@ TEST(Sign, AnotherVersionWithTheSameTrapdoorRefusesIt) {
   EXPECT_FALSE(accepts(2));
 }
 
+RC_GTEST_PROP(SignTagged, VerifiesForItsMessageAloneAndNoRotationOfItDoes, (const std::string& message)) {
+  static const LocalAuthority tagged("sign-tagged");
+  const Bytes signature = tagged.signing().sign(tagged.issuer, message);
+  RC_ASSERT(tagged.signing().verify(message, signature));
+  RC_ASSERT(!tagged.signing().verify(message + '\0', signature));
+
+  const size_t n = tagged.params.n;
+  Values x(tagged.key().row().size());
+  RC_ASSERT(read_rice_code(x, tagged.params, signature));
+  Values negated(x.size());
+  Values times_x(x.size());
+  for (size_t i = 0; i < x.size(); ++i) {
+    negated[i] = -x[i];
+    times_x[i] = i % n == 0 ? -x[i + n - 1] : x[i - 1];
+  }
+  for (const Values& candidate : {x, negated, times_x}) {
+    Bytes encoded;
+    append_rice_code(encoded, tagged.params, candidate);
+    RC_ASSERT(tagged.signing().verify(message, encoded) == (candidate == x));
+  }
+}
+
 // Two preimages of one target differ by a short vector of the trapdoor's lattice.
 bool differ_by_a_short_lattice_vector(ByteView first, ByteView second) {
   const Ring& ring = signer().key().ring();

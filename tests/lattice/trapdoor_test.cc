@@ -150,7 +150,10 @@ Findings examine(Bench& bench, const std::function<Values(const Values&)>& sampl
         products[i * rows + j] += std::inner_product(&unit[i * n], &unit[i * n] + n, &unit[j * n], 0.0);
     }
     fourier.forward(unit);
-    for (size_t i = 0; i < unit.size(); ++i) power[i / n * n / 2 + i % (n / 2)] += unit[i] * unit[i];
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t i = 0; i < n / 2; ++i)
+        power[row * n / 2 + i] += std::pow(unit[row * n + i], 2) + std::pow(unit[row * n + n / 2 + i], 2);
+    }
   }
 
   Findings found;
@@ -176,6 +179,7 @@ class Preimages : public testing::TestWithParam<Case> {};
 INSTANTIATE_TEST_SUITE_P(Shapes, Preimages,
                          testing::Values(kSign, Case{"ibe", find_scheme("ibe").sets[0]->shape(), true},
                                          Case{"one_digit", cp_abe_scheme().sets[0]->shape(), false},
+                                         Case{"ibe_gpv", ibe_gpv_scheme().sets[0]->shape(), false},
                                          Case{"kp_abe", kp_abe_scheme().sets[1]->shape(), false},
                                          Case{"beyond_doubles", diagonal(2048, 562949953392641, {7, 7}, 1e5), true},
                                          Case{"base_two", doubled(diagonal(256, 1038337, {20, 1})), true},

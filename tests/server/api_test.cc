@@ -10,8 +10,8 @@
 #include "client/sdk/x509.h"
 #include "lattice/rlwe/envelope.h"
 #include "portcullis/v1/authority.grpc.pb.h"
-#include "server/authority/certificate_authority.h"
-#include "server/authority/store.h"
+#include "server/authority/backup.h"
+#include "server/authority/storage/store.h"
 #include "tests/support/expect.h"
 #include "tests/support/test_server.h"
 #include "tests/support/workloads.h"
@@ -78,7 +78,8 @@ TEST_F(Api, EveryAdminCallRefusesAUserAndIsRecorded) {
       [&] { ann.create_authority({}); },      [&] { ann.rotate_authority({}); },   [&] { ann.get_authority("mail"); },
       [&] { ann.add_principal({}); },         [&] { ann.add_grant({}); },          [&] { ann.list_authorities({}); },
       [&] { ann.list_principals({}); },       [&] { ann.list_audit_records({}); }, [&] { ann.remove_grants({}); },
-      [&] { ann.revoke_principal("admin"); },
+      [&] { ann.revoke_principal("admin"); }, [&] { ann.schedule_rotation({}); },  [&] { ann.set_version_state({}); },
+      [&] { ann.confirm_principals({}); },    [&] { ann.set_rate_limit({}); },     [&] { ann.import_rows({}); },
   };
   const auto* service = v1::Grant::descriptor()->file()->FindServiceByName("AdminService");
   ASSERT_EQ(std::ssize(calls), service->method_count());
@@ -104,7 +105,7 @@ TEST_F(Api, NeedsACertificateThatThisServerIssued) {
   misdirected.servers = other.admin_profile().servers;
   EXPECT_TRUE(fails(Fault::kUnavailable, "", [&] { Client(misdirected).caller(); }));
 
-  Database(server.folder().database()).run("UPDATE certificates SET expires_at = 1");
+  server.change("UPDATE certificates SET expires_at = 1");
   EXPECT_TRUE(fails(Fault::kUnauthenticated, "no longer valid", [&] { ann.caller(); }));
 }
 
@@ -127,9 +128,7 @@ TEST_F(Api, AClientCertificateCannotPoseAsTheServer) {
     return !fails(Fault::kUnavailable, "", [&] { Client(victim).caller(); });
   };
   EXPECT_FALSE(is_believed(profile.key_pem, profile.certificate_pem));
-  Database database(server.folder().database());
-  const TlsIdentity real =
-      CertificateAuthority(database, SealKey(server.folder().seal_key())).make_server_identity("localhost");
+  const TlsIdentity real = server.installation().ca().make_server_identity({});
   EXPECT_TRUE(is_believed(real.key, real.certificate)) << "control: a server certificate";
 }
 
@@ -231,12 +230,17 @@ TEST_F(Api, TheDatabaseHoldsNoSecretAndVersionsShareNone) {
   server.create("mail2", "ibe");
   const std::string token_secret = decode_join_token(server.invite("bob")).secret();
   server.stop();
-  const std::string file = read_file(server.folder().database(), size_t{64} << 20);
-  Database database(server.folder().database());
-  const SealKey seal_key(server.folder().seal_key());
+  const TemporaryFolder folder;
+  OutputFile backup(folder.path() / "backup", Visibility::kOwnerOnly);
+  back_up(server.folder(), backup);
+  std::string file = read_file(folder.path() / "backup", size_t{64} << 20);
+  if (!is_postgres_url(server.database_location())) file += read_file(server.database_location(), size_t{64} << 20);
+  const std::unique_ptr<Database> database = server.database();
+  const Installation installation = server.installation();
+  const SealKey& seal_key = installation.seal_key();
   std::set<std::string> seeds;
   for (const char* name : {"mail", "mail2", "release"}) {
-    const store::StoredVersion version = store::version(database, store::find_version(database, name, 1));
+    const store::StoredVersion version = store::version(*database, store::find_version(*database, name, 1));
     const std::string seed = ByteView(seal_key.unseal(version.parameters.fingerprint(), version.sealed_seed)).string();
     EXPECT_TRUE(seeds.insert(seed).second);
     EXPECT_EQ(file.find(seed), std::string::npos);
@@ -245,6 +249,7 @@ TEST_F(Api, TheDatabaseHoldsNoSecretAndVersionsShareNone) {
   }
   EXPECT_EQ(file.find("PRIVATE KEY"), std::string::npos);
   EXPECT_EQ(file.find(token_secret), std::string::npos);
+  EXPECT_EQ(file.find(read_file(server.folder().root / "seal.key").substr(0, 40)), std::string::npos);
 }
 
 size_t successes_in_a_race(const std::function<void(size_t)>& attempt) {
@@ -286,7 +291,7 @@ TEST_F(Api, TokensExpireAreReplacedAndGoOnlyToTheirServer) {
   request.set_certificate_request("nonsense");
   EXPECT_TRUE(fails(Fault::kInvalid, "PKCS #10", [&] { ann.enrol(request); }));
 
-  Database(server.folder().database()).run("UPDATE join_tokens SET expires_at = expires_at - 3600");
+  server.change("UPDATE join_tokens SET expires_at = expires_at - 3600");
   EXPECT_TRUE(fails(Fault::kDenied, "expired", [&] { login(folder.path(), second); }));
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
@@ -303,12 +308,13 @@ class Overload : public Api {
 };
 
 TEST_F(Overload, IsRefusedAtOnceAndPasses) {
-  // A batch holds its room until the log takes it, which the lock prevents for a second.
+  // A batch holds its room until the log takes it, which the lock prevents.
   const std::vector<Digest> batch(4);
   std::future<void> stuck;
   {
-    Database database(server.folder().database());
-    const Database::Transaction block(database, Database::Transaction::kWrite);
+    const std::unique_ptr<Database> database = server.database();
+    const Database::Transaction block(*database, Database::Transaction::kWrite);
+    database->run("SELECT 1");
     stuck = std::async(std::launch::async, [&] {
       while (fails(Fault::kOverloaded, "", [&] { ann.sign_batch("release", batch); })) std::this_thread::yield();
     });

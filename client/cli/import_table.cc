@@ -1,0 +1,164 @@
+#include "client/cli/import_table.h"
+
+#include <csv.h>
+
+#include <map>
+#include <optional>
+
+#include "client/sdk/names.h"
+#include "lattice/base/error.h"
+#include "lattice/base/owned.h"
+#include "lattice/policy/text.h"
+
+namespace portcullis {
+namespace {
+
+using Cells = std::vector<std::string>;
+using Record = std::map<std::string, std::string>;  // the cells that are not empty, by column
+
+constexpr std::array<std::string_view, 7> kColumns = {"principal", "role",   "authority", "identity",
+                                                      "attrs",     "policy", "publish"};
+
+[[noreturn]] void refuse(const std::string& cause) { throw Error(Fault::kInvalid, cause); }
+
+std::string trimmed(std::string_view text) {
+  std::u32string characters = decode_utf8(text, "a cell");
+  const auto is_blank = [](char32_t character) { return is_space(character) || character == U'\ufeff'; };
+  characters.erase(std::find_if_not(characters.rbegin(), characters.rend(), is_blank).base(), characters.end());
+  characters.erase(characters.begin(), std::ranges::find_if_not(characters, is_blank));
+  return encode_nfc(characters);
+}
+
+// Empty rows are kept, so that numbers match the spreadsheet's.
+struct Table {
+  Table(std::string_view text, char separator) {
+    csv_parser parser{};
+    csv_init(&parser, CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI);
+    const Owned<csv_parser, csv_free> cleanup(&parser);
+    csv_set_delim(&parser, separator);
+    const auto on_cell = [](void* data, size_t size, void* self) {
+      static_cast<Table*>(self)->rows.back().emplace_back(static_cast<const char*>(data), size);
+    };
+    const auto on_row = [](int ending, void* self) {
+      auto& table = *static_cast<Table*>(self);
+      const bool ends_crlf =
+          std::exchange(table.last_ending, ending) == CSV_CR && ending == CSV_LF && table.rows.back().empty();
+      if (!ends_crlf) table.rows.emplace_back();
+    };
+    is_whole = csv_parse(&parser, text.data(), text.size(), on_cell, on_row, this) == text.size() &&
+               csv_fini(&parser, on_cell, on_row, this) == 0;
+  }
+
+  // Rows above it are titles.
+  std::optional<size_t> heading() const {
+    const auto names_principal = [](const Cells& row) {
+      return std::ranges::any_of(row, [](const std::string& cell) { return fold_case(trimmed(cell)) == kColumns[0]; });
+    };
+    const auto found = std::ranges::find_if(rows, names_principal);
+    return found != rows.end() ? std::optional<size_t>(found - rows.begin()) : std::nullopt;
+  }
+
+  std::vector<Cells> rows = {{}};
+  int last_ending = 0;
+  bool is_whole;
+};
+
+// The one that gives the heading the most cells.
+Table with_best_separator(std::string_view text) {
+  std::optional<Table> best;
+  size_t most_cells = 0;
+  for (const char separator : {',', ';', '\t', '|'}) {
+    Table table(text, separator);
+    const std::optional<size_t> heading = table.heading();
+    if (!heading || table.rows[*heading].size() <= most_cells) continue;
+    most_cells = table.rows[*heading].size();
+    best = std::move(table);
+  }
+  if (!best) refuse("no row has the heading `principal`");
+  if (!best->is_whole)
+    refuse("row " + std::to_string(best->rows.size()) + ": a cell with quotes must be in quotes, with its own doubled");
+  return std::move(*best);
+}
+
+Cells read_heading(Cells cells) {
+  for (std::string& name : cells) {
+    name = fold_case(trimmed(name));
+    if (name.empty()) continue;
+    if (std::ranges::count(kColumns, name) == 0) {
+      refuse("unknown column " + in_quotes(name) +
+             "; the columns are principal, role, authority, identity, attrs, policy, publish");
+    }
+    if (std::ranges::count(cells, name) != 1) refuse("there are two columns " + in_quotes(name));
+  }
+  return cells;
+}
+
+Record read_record(const Cells& heading, const Cells& cells) {
+  Record record;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    std::string value = trimmed(cells[i]);
+    if (value.empty()) continue;
+    if (i >= heading.size() || heading[i].empty())
+      refuse(in_quotes(value) + " is under no heading; a cell that holds the separator needs quotes");
+    record[heading[i]] = std::move(value);
+  }
+  return record;
+}
+
+bool is_yes(const std::string& cell) {
+  const std::string word = fold_case(cell);
+  for (const char* yes : {"yes", "y", "true", "1", "x"}) {
+    if (word == yes) return true;
+  }
+  for (const char* no : {"no", "n", "false", "0"}) {
+    if (word == no) return false;
+  }
+  refuse("publish must be yes or no, not " + in_quotes(cell));
+}
+
+void add_rows(v1::ImportRequest& request, const Record& record, size_t number) {
+  if (!record.contains("principal")) refuse("it has no principal");
+  v1::ImportRequest::Row row;
+  row.set_number(static_cast<uint32_t>(number));
+  row.set_principal(record.at("principal"));
+  if (record.contains("role")) row.set_role(parse_role(record.at("role")));
+  const int before = request.rows_size();
+  const auto grant = [&](v1::Grant::Kind kind, const std::string& value) {
+    if (!record.contains("authority")) refuse("a grant needs an authority");
+    v1::Grant& added = *(*request.add_rows() = row).mutable_grant();
+    added.set_authority(record.at("authority"));
+    added.set_kind(kind);
+    added.set_value(value);
+  };
+  if (record.contains("identity")) grant(v1::Grant::KIND_IDENTITY, record.at("identity"));
+  if (record.contains("attrs")) grant(v1::Grant::KIND_ATTRIBUTES, record.at("attrs"));
+  if (record.contains("policy")) grant(v1::Grant::KIND_POLICY, record.at("policy"));
+  if (record.contains("publish") && is_yes(record.at("publish"))) grant(v1::Grant::KIND_PUBLISH, "");
+  if (request.rows_size() != before) return;
+  record.contains("authority") ? grant(v1::Grant::KIND_SIGN, "") : request.mutable_rows()->Add(std::move(row));
+}
+
+}  // namespace
+
+v1::ImportRequest read_import_table(std::string_view csv) {
+  decode_utf8(csv, "the file, which a spreadsheet should save as \"CSV UTF-8\",");
+  const Table table = with_best_separator(csv.starts_with("\xef\xbb\xbf") ? csv.substr(3) : csv);
+  v1::ImportRequest request;
+  Cells heading;
+  for (size_t i = *table.heading(); i < table.rows.size(); ++i) {
+    try {
+      if (heading.empty()) {
+        heading = read_heading(table.rows[i]);
+      } else if (const Record record = read_record(heading, table.rows[i]); !record.empty()) {
+        if (record.contains("principal") && fold_case(record.at("principal")) == kColumns[0])
+          refuse("it repeats the heading");
+        add_rows(request, record, i + 1);
+      }
+    } catch (const Error& error) {
+      refuse("row " + std::to_string(i + 1) + ": " + error.what());
+    }
+  }
+  return request;
+}
+
+}  // namespace portcullis

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <set>
+
+#include "client/sdk/public_file.h"
+#include "server/authority/rotation.h"
+
+namespace portcullis {
+
+// Gives and takes access inside a Change, so that no key can be issued between the decision to rotate and the rotation.
+// `change` gets each grant that is added or removed, and each rotation.
+class AccessEditor {
+ public:
+  AccessEditor(const Rotator& rotator, v1::AccessChange& change)
+      : rotator_(rotator), database_(rotator.database), change_(change) {}
+
+  // Returns the grant as it is stored.
+  v1::Grant add(const std::string& principal, const v1::Grant& wanted, bool from_now = false);
+
+  // With no kind, all under the authority. Returns whether there were any.
+  bool remove(const std::string& principal, v1::Grant which);
+
+  void revoke(const std::string& principal);
+
+  // Closes what is encrypted next to every key that the principal has had.
+  void outdate_keys(const std::string& principal);
+
+  // Rotates each authority that needs it, once.
+  void finish();
+
+  const PublicParameters& newest(const std::string& authority);
+
+ private:
+  Rotator rotator_;
+  Database& database_;
+  v1::AccessChange& change_;
+  std::map<std::string, SharedParameters> newest_;
+  std::set<std::string> rotating_;
+};
+
+// Throws kNotFound.
+v1::Principal existing_principal(Database& database, const std::string& name);
+
+}  // namespace portcullis

@@ -1,0 +1,153 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+
+#include "client/sdk/clock.h"
+#include "client/sdk/names.h"
+#include "lattice/policy/text.h"
+#include "lattice/ring/isa.h"
+#include "server/authority/grants.h"
+#include "server/authority/handlers/handlers.h"
+#include "server/authority/rotation.h"
+
+namespace portcullis::handlers {
+namespace {
+
+using Version = v1::Authority::Version;
+
+std::chrono::seconds destroy_delay(const Settings& settings, uint32_t seconds) {
+  const std::chrono::seconds shortest = settings.shortest_destroy_delay;
+  if (seconds == 0) return std::max<std::chrono::seconds>(shortest, std::chrono::days(7));
+  if (seconds >= shortest.count()) return std::chrono::seconds(seconds);
+  throw Error(Fault::kInvalid, "this server's shortest_destroy_delay is " + format_duration(shortest));
+}
+
+v1::Authority with_schema(Database& database, const std::string& name) {
+  v1::Authority authority = store::authority(database, name);
+  authority.set_schema(store::newest_version(database, name).parameters.schema());
+  return authority;
+}
+
+// A grant that names what the schema has lost would change its meaning unnoticed.
+void check_grants_fit(Database& database, const std::string& name) {
+  const SharedParameters newest = load_parameters(store::newest_version(database, name).parameters);
+  for (const auto& [principal, grant] : store::grants_under(database, name)) {
+    try {
+      checked_grant(*newest, grant);
+    } catch (const Error& error) {
+      throw Error(Fault::kInvalid,
+                  "the grant of " + in_quotes(principal) + " must change before the schema can: " + error.what());
+    }
+  }
+}
+
+}  // namespace
+
+std::string canonical_authority(const std::string& name) {
+  constexpr size_t kLongestName = 63;
+  const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-'; };
+  if (name.empty() || name.size() > kLongestName || !absl::ascii_isalnum(name[0]) ||
+      !std::ranges::all_of(name, allowed)) {
+    throw Error(Fault::kInvalid, in_quotes(name) + " is not an authority's name, which is 1 to 63 letters, digits, " +
+                                     "'.', '_' and '-', starting with a letter or digit");
+  }
+  return absl::AsciiStrToLower(name);
+}
+
+std::string select_authority(Context& context, const std::string& name) {
+  context.record.set_authority(canonical_authority(name));
+  return context.record.authority();
+}
+
+Plan create_authority(Context& context, const v1::CreateAuthorityRequest& request, v1::Authority& response) {
+  const std::string name = select_authority(context, request.name());
+  const store::StoredVersion version =
+      generate_version({absl::AsciiStrToLower(request.scheme()), name, 1, request.schema()}, context.server.seal_key);
+  describe_new_version(context.record, version.parameters);
+  return {{context.record}, [name, version, &response](Database& database, Records&) {
+            store::add_version(database, version);
+            response = with_schema(database, name);
+          }};
+}
+
+Plan rotate_authority(Context& context, const v1::RotateAuthorityRequest& request, v1::Authority& response) {
+  const std::string name = select_authority(context, request.name());
+  return {{context.record}, [&, name, &seal_key = context.server.seal_key](Database& database, Records& records) {
+            Rotator{database, records, seal_key}.rotate(
+                name, request.has_schema() ? std::optional(request.schema()) : std::nullopt);
+            records.erase(records.begin());  // the rotation's own record says it all
+            if (request.has_schema()) check_grants_fit(database, name);
+            response = with_schema(database, name);
+          }};
+}
+
+Plan schedule_rotation(Context& context, const v1::ScheduleRotationRequest& request, v1::Authority& response) {
+  const std::string name = select_authority(context, request.name());
+  context.record.set_detail(request.every() != 0 ? "every " + format_duration(std::chrono::seconds(request.every()))
+                                                 : "never");
+  return {{context.record}, [&, name](Database& database, Records&) {
+            store::schedule_rotation(database, name, request.every());
+            response = with_schema(database, name);
+          }};
+}
+
+Plan set_version_state(Context& context, const v1::SetVersionStateRequest& request, v1::Authority& response) {
+  const std::string name = select_authority(context, request.name());
+  if (request.version() == 0 || request.state() == Version::STATE_UNSPECIFIED ||
+      !Version::State_IsValid(request.state())) {
+    throw Error(Fault::kInvalid, "name a version and its new state");
+  }
+  const bool destroying = request.state() == Version::STATE_DESTROYED;
+  const int64_t destroy_at =
+      destroying ? unix_now() + destroy_delay(context.server.settings, request.delay()).count() : 0;
+  const Version::State state = destroying ? Version::STATE_DISABLED : request.state();
+  context.record.set_version(request.version());
+  context.record.set_detail(name_of(state) + (destroying ? ", to be destroyed at " + format_time(destroy_at) : ""));
+  return {{context.record},
+          [&, name, state, destroy_at, &seal_key = context.server.seal_key](Database& database, Records& records) {
+            const store::VersionId id = store::find_version(database, name, request.version());
+            if (id.state == Version::STATE_DESTROYED)
+              throw Error(Fault::kNotFound, describe_version(name, id.number) + " is destroyed");
+            if (state != Version::STATE_ENABLED && id.number == store::find_version(database, name, 0).number) {
+              Rotator{database, records, seal_key}.rotate(name);
+            }
+            store::set_version_state(database, id, state, destroy_at);
+            response = with_schema(database, name);
+          }};
+}
+
+Plan get_authority(Context& context, const v1::GetAuthorityRequest& request, v1::Authority& response) {
+  response = with_schema(context.database, select_authority(context, request.name()));
+  return {};
+}
+
+Plan list_authorities(Context& context, const v1::ListRequest& request, v1::ListAuthoritiesResponse& response) {
+  const auto fetch = [&](uint32_t count) {
+    std::vector<v1::Authority> authorities;
+    for (const std::string& name : store::authority_names_after(context.database, request.page_token(), count)) {
+      authorities.push_back(store::authority(context.database, name));
+    }
+    return authorities;
+  };
+  fill_page(request, response, fetch, [](const v1::Authority& last) { return last.name(); });
+  return {};
+}
+
+Plan list_audit_records(Context& context, const v1::ListRequest& request, v1::ListAuditRecordsResponse& response) {
+  int64_t after = 0;
+  if (!request.page_token().empty() && !absl::SimpleAtoi(request.page_token(), &after)) {
+    throw Error(Fault::kInvalid, "page_token must be a sequence number");
+  }
+  fill_page(
+      request, response, [&](uint32_t count) { return store::audit_records_after(context.database, after, count); },
+      [](const v1::AuditRecord& last) { return std::to_string(last.sequence()); });
+  return {};
+}
+
+Plan get_status(Context& context, const v1::GetStatusRequest& /*request*/, v1::ServerStatus& response) {
+  if (const std::optional<Error> problem = context.server.journal.problem()) response.set_problem(problem->what());
+  response.set_server_version(PORTCULLIS_VERSION);
+  response.set_instruction_set(std::string(name_of(active_isa())));
+  return {};
+}
+
+}  // namespace portcullis::handlers

@@ -1,0 +1,63 @@
+#include "client/sdk/names.h"
+#include "lattice/policy/identity.h"
+#include "lattice/policy/text.h"
+#include "server/authority/access_editor.h"
+#include "server/authority/handlers/handlers.h"
+
+namespace portcullis::handlers {
+namespace {
+
+using Edit = std::function<void(AccessEditor& editor, const v1::Principal& principal)>;
+
+Plan edit_access(Context& context, const std::string& principal, v1::AccessChange& response, Edit edit) {
+  return {{context.record},
+          [name = canonical_identity(principal), &response, &seal_key = context.server.seal_key,
+           edit = std::move(edit)](Database& database, Records& records) {
+            AccessEditor editor({database, records, seal_key}, response);
+            edit(editor, existing_principal(database, name));
+            std::string detail = name;
+            for (const v1::Grant& grant : response.grants()) {
+              detail += (detail == name ? ": " : "; ") +
+                        (records[0].authority().empty() ? grant.authority() + " " : "") + describe_grant(grant);
+            }
+            records[0].set_detail(detail);
+            editor.finish();
+          }};
+}
+
+v1::Grant selected(Context& context, v1::Grant grant) {
+  grant.set_authority(select_authority(context, grant.authority()));
+  store::find_version(context.database, grant.authority(), 0);
+  return grant;
+}
+
+}  // namespace
+
+Plan add_grant(Context& context, const v1::AddGrantRequest& request, v1::AccessChange& response) {
+  const auto add = [&, grant = selected(context, request.grant())](AccessEditor& editor,
+                                                                   const v1::Principal& principal) {
+    if (principal.revoked()) {
+      throw Error(Fault::kInvalid,
+                  in_quotes(principal.name()) + " is revoked; `portcullis admin user add` brings a name back");
+    }
+    editor.add(principal.name(), grant, request.from_now());
+  };
+  return edit_access(context, request.principal(), response, add);
+}
+
+Plan remove_grants(Context& context, const v1::RemoveGrantsRequest& request, v1::AccessChange& response) {
+  const auto remove = [which = selected(context, request.grant())](AccessEditor& editor,
+                                                                   const v1::Principal& principal) {
+    if (editor.remove(principal.name(), which)) return;
+    throw Error(Fault::kNotFound,
+                in_quotes(principal.name()) + " has no such grant under authority " + in_quotes(which.authority()));
+  };
+  return edit_access(context, request.principal(), response, remove);
+}
+
+Plan revoke_principal(Context& context, const v1::RevokePrincipalRequest& request, v1::AccessChange& response) {
+  return edit_access(context, request.name(), response,
+                     [](AccessEditor& editor, const v1::Principal& principal) { editor.revoke(principal.name()); });
+}
+
+}  // namespace portcullis::handlers

@@ -1,0 +1,95 @@
+#include "client/sdk/names.h"
+#include "lattice/policy/identity.h"
+#include "lattice/policy/text.h"
+#include "lattice/rlwe/envelope.h"
+#include "server/authority/access_editor.h"
+#include "server/authority/grants.h"
+#include "server/authority/handlers/handlers.h"
+#include "server/authority/invitations.h"
+
+namespace portcullis::handlers {
+namespace {
+
+using Row = v1::ImportRequest::Row;
+
+class Importer {
+ public:
+  Importer(Resources& server, Database& database, Records& records, const EnvelopeSender& envelope,
+           v1::ImportResponse& response)
+      : database_(database),
+        records_(records),
+        envelope_(envelope),
+        response_(response),
+        inviter_(server.ca, server.settings, server.port),
+        editor_({database, records, server.seal_key}, *response.mutable_change()) {}
+
+  void add(const Row& row) {
+    const std::string name = canonical_identity(row.principal());
+    add_if_new(name, row.role());
+    if (!row.has_grant()) return;
+    v1::Grant wanted = row.grant();
+    wanted.set_authority(canonical_authority(wanted.authority()));
+    const v1::Grant grant = editor_.add(name, wanted);
+    add_record(records_, "grant.add", grant.authority(), name + ": " + describe_grant(grant));
+    if (grant.kind() == v1::Grant::KIND_IDENTITY) return;
+    const auto& [value, number] =
+        given_.try_emplace({name, grant.authority(), grant.kind()}, grant.value(), row.number()).first->second;
+    if (value != grant.value()) {
+      throw Error(Fault::kInvalid,
+                  "it would replace the grant in row " + std::to_string(number) + "; put both in one row");
+    }
+  }
+
+  void finish() { editor_.finish(); }
+
+ private:
+  void add_if_new(const std::string& name, v1::Role wanted) {
+    const std::optional<v1::Principal> existing = store::principal(database_, name);
+    v1::AddPrincipalRequest request;
+    request.set_role(wanted);
+    request.set_same_person(existing && !existing->revoked());
+    const v1::Role role = role_after_adding(existing, request);
+    if (existing) return;
+    store::add_principal(database_, name, role);
+    add_record(records_, "principal.add", "", name_of(role) + " " + name);
+    v1::AddPrincipalResponse& invitation = *response_.add_invitations();
+    invitation.set_name(name);
+    invitation.set_sealed_token(
+        envelope_.seal(response_.invitations_size() - 1, name, inviter_.invite(database_, name)));
+    invitation.set_expires_at(inviter_.expires_at());
+  }
+
+  Database& database_;
+  Records& records_;
+  const EnvelopeSender& envelope_;
+  v1::ImportResponse& response_;
+  Inviter inviter_;
+  AccessEditor editor_;
+  std::map<std::tuple<std::string, std::string, int>, std::pair<std::string, uint32_t>> given_;  // value and row
+};
+
+}  // namespace
+
+Plan import_rows(Context& context, const v1::ImportRequest& request, v1::ImportResponse& response) {
+  // Nothing else can be written meanwhile.
+  constexpr int kMostRows = 5000;
+  if (request.rows_size() > kMostRows) throw Error(Fault::kInvalid, "an import is limited to 5,000 rows");
+  const EnvelopeSender envelope(request.reply_key());
+  response.set_reply_capsule(envelope.capsule().string());
+  context.record.set_detail(counted(request.rows_size(), "row", "rows"));
+  return {{context.record}, [&, envelope, &server = context.server](Database& database, Records& records) {
+            Importer importer(server, database, records, envelope, response);
+            for (const Row& row : request.rows()) {
+              try {
+                importer.add(row);
+              } catch (const Error& error) {
+                if (error.fault() == Fault::kUnavailable) throw;
+                throw Error(Fault::kInvalid,
+                            "nothing was imported: row " + std::to_string(row.number()) + ": " + error.what());
+              }
+            }
+            importer.finish();
+          }};
+}
+
+}  // namespace portcullis::handlers

@@ -1,0 +1,102 @@
+#include "client/sdk/names.h"
+#include "client/sdk/rpc.h"
+#include "lattice/policy/identity.h"
+#include "lattice/policy/text.h"
+#include "lattice/rlwe/envelope.h"
+#include "server/authority/access_editor.h"
+#include "server/authority/handlers/handlers.h"
+#include "server/authority/invitations.h"
+
+namespace portcullis::handlers {
+namespace {
+
+// A name's own key needs no grant, so identity authorities must have a version for the newcomer at once.
+void close_history(const Rotator& rotator, const std::string& name) {
+  for (const std::string& authority : store::authority_names_after(rotator.database, "", INT32_MAX)) {
+    const v1::PublicParameters newest = store::newest_version(rotator.database, authority).parameters;
+    const Access access = find_scheme(newest.scheme()).access;
+    if (access != Access::kSigning) store::set_standing(rotator.database, name, authority, {newest.version() + 1});
+    if (access == Access::kIdentity) rotator.rotate(authority);
+  }
+}
+
+v1::Principal with_grants(Database& database, v1::Principal principal) {
+  for (v1::Grant& grant : store::grants(database, principal.name())) *principal.add_grants() = std::move(grant);
+  return principal;
+}
+
+}  // namespace
+
+Plan add_principal(Context& context, const v1::AddPrincipalRequest& request, v1::AddPrincipalResponse& response) {
+  response.set_name(canonical_identity(request.name()));
+  const EnvelopeSender envelope(request.reply_key());
+  response.set_reply_capsule(envelope.capsule().string());
+  return {{context.record}, [&, envelope, &server = context.server](Database& database, Records& records) {
+            const std::string& name = response.name();
+            const v1::Role role = role_after_adding(store::principal(database, name), request);
+            records[0].set_detail(name_of(role) + " " + name + (request.new_person() ? ", a new person" : ""));
+            store::add_principal(database, name, role);
+            if (request.new_person()) {
+              store::set_account(database, name, {});
+              close_history({database, records, server.seal_key}, name);
+            }
+            const Inviter inviter(server.ca, server.settings, server.port);
+            response.set_sealed_token(envelope.seal(0, name, inviter.invite(database, name)));
+            response.set_expires_at(inviter.expires_at());
+          }};
+}
+
+Plan confirm_principals(Context& context, const v1::ConfirmPrincipalsRequest& request,
+                        v1::ConfirmPrincipalsResponse& response) {
+  if (request.all() != request.names().empty() || static_cast<size_t>(request.names_size()) > kMostBatchItems) {
+    throw Error(Fault::kInvalid, "name 1 to 1,024 principals, or else all");
+  }
+  return {{context.record}, [&](Database& database, Records& records) {
+            if (request.all()) {
+              store::Installation installation = *store::installation(database);
+              installation.holds_newcomers = false;
+              store::set_installation(database, installation);
+              response.set_confirmed(store::confirm_principals(database, ""));
+            }
+            std::string detail = request.all() ? "all" : "";
+            for (const std::string& typed : request.names()) {
+              const std::string name = existing_principal(database, canonical_identity(typed)).name();
+              response.set_confirmed(response.confirmed() + store::confirm_principals(database, name));
+              detail += (detail.empty() ? "" : "; ") + name;
+            }
+            records[0].set_detail(detail);
+          }};
+}
+
+Plan set_rate_limit(Context& context, const v1::SetRateLimitRequest& request, v1::Principal& response) {
+  const std::string name = canonical_identity(request.principal());
+  const std::optional<uint32_t> limit = request.has_rate_limit() ? std::optional(request.rate_limit()) : std::nullopt;
+  context.record.set_detail(name + ": " + (limit ? std::to_string(*limit) : "the default"));
+  return {{context.record}, [name, limit, &response](Database& database, Records&) {
+            store::set_rate_limit(database, name, limit);
+            response = existing_principal(database, name);
+          }};
+}
+
+Plan list_principals(Context& context, const v1::ListRequest& request, v1::ListPrincipalsResponse& response) {
+  fill_page(
+      request, response,
+      [&](uint32_t count) { return store::principals_after(context.database, request.page_token(), count); },
+      [](const v1::Principal& last) { return last.name(); });
+  for (v1::Principal& principal : *response.mutable_items()) principal = with_grants(context.database, principal);
+  return {};
+}
+
+Plan get_caller(Context& context, const v1::GetCallerRequest& /*request*/, v1::Principal& response) {
+  response = with_grants(context.database, context.caller);
+  return {};
+}
+
+Plan identify_caller(Context& context, const v1::IdentifyCallerRequest& request, v1::Principal& response) {
+  const std::optional<v1::Principal> holder = store::holder_of_certificate(context.database, request.certificate_id());
+  if (!holder || holder->held()) throw Error(Fault::kNotFound, "the client certificate is no longer valid");
+  response = with_grants(context.database, *holder);
+  return {};
+}
+
+}  // namespace portcullis::handlers

@@ -1,0 +1,52 @@
+#include "server/authority/invitations.h"
+
+#include "client/sdk/clock.h"
+#include "client/sdk/join_token.h"
+#include "client/sdk/names.h"
+#include "lattice/base/error.h"
+#include "lattice/base/hash.h"
+#include "lattice/base/stream.h"
+#include "lattice/policy/text.h"
+#include "server/authority/storage/store.h"
+
+namespace portcullis {
+
+Digest token_digest(ByteView secret) { return Hash("portcullis join token").add(secret).digest(); }
+
+Inviter::Inviter(const CertificateAuthority& ca, const Settings& settings, uint16_t port)
+    : expires_at_(unix_now() + settings.token_lifetime.count()) {
+  blank_.set_address(to_text(settings.advertised(port)));
+  blank_.set_ca_fingerprint(ByteView(ca.fingerprint()).string());
+}
+
+std::string Inviter::invite(Database& database, const std::string& principal) const {
+  v1::JoinToken token = blank_;
+  token.set_secret(ByteView(random_secret()).string());
+  store::replace_join_token(database, token_digest(token.secret()), principal, expires_at_);
+  return encode_join_token(token);
+}
+
+v1::Role role_after_adding(const std::optional<v1::Principal>& existing, const v1::AddPrincipalRequest& request) {
+  const bool named = request.role() != v1::ROLE_UNSPECIFIED;
+  if (!v1::Role_IsValid(request.role())) throw Error(Fault::kInvalid, "unknown role");
+  if (request.new_person() && (request.same_person() || !existing || !existing->revoked())) {
+    throw Error(Fault::kInvalid, "--new-person is for a name that was revoked, and excludes --same-person");
+  }
+  if (!existing || request.new_person()) return named ? request.role() : v1::ROLE_USER;
+  if (existing->revoked()) {
+    if (request.same_person()) return named ? request.role() : existing->role();
+    throw Error(Fault::kExists, in_quotes(existing->name()) + " was revoked; add it again as --same-person, or as " +
+                                    "--new-person, who cannot read what was encrypted before");
+  }
+  if (existing->enrolled() && !request.same_person()) {
+    throw Error(Fault::kExists,
+                in_quotes(existing->name()) + " is enrolled already; --same-person enrols another machine for them");
+  }
+  if (named && request.role() != existing->role()) {
+    throw Error(Fault::kExists,
+                in_quotes(existing->name()) + " exists already, with the role " + name_of(existing->role()));
+  }
+  return existing->role();
+}
+
+}  // namespace portcullis

@@ -1,0 +1,146 @@
+#include "server/authority/sso/identity_provider.h"
+
+#include <absl/strings/strip.h>
+
+#include <nlohmann/json.hpp>
+
+extern "C" {
+#include <rhonabwy.h>
+}
+
+#include "client/sdk/clock.h"
+#include "lattice/base/hash.h"
+#include "lattice/base/owned.h"
+#include "lattice/policy/identity.h"
+#include "lattice/policy/text.h"
+#include "server/authority/sso/https.h"
+
+namespace portcullis {
+namespace {
+
+using Json = nlohmann::json;
+using Jwt = Owned<jwt_t, r_jwt_free>;
+using namespace std::chrono_literals;
+
+constexpr auto kKeysTrustedFor = 5min;
+constexpr int64_t kLeewaySeconds = 60;
+
+void require(bool holds, const std::string& otherwise) {
+  if (!holds) throw Error(Fault::kDenied, "the ID token is refused: " + otherwise);
+}
+
+// Keys and addresses in the token's own header are ignored.
+Jwt parse(const std::string& token) {
+  constexpr size_t kLongestToken = size_t{64} << 10;
+  constexpr std::array kPublicKeyAlgorithms = {R_JWA_ALG_RS256, R_JWA_ALG_RS384, R_JWA_ALG_RS512, R_JWA_ALG_PS256,
+                                               R_JWA_ALG_PS384, R_JWA_ALG_PS512, R_JWA_ALG_ES256, R_JWA_ALG_ES384,
+                                               R_JWA_ALG_ES512, R_JWA_ALG_EDDSA};
+  const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.'; };
+  require(
+      token.size() <= kLongestToken && std::ranges::count(token, '.') == 2 && std::ranges::all_of(token, is_allowed),
+      "it is not a signed JWT of up to 64 KiB");
+  Jwt jwt(r_jwt_quick_parse(token.c_str(), R_PARSE_NONE, R_FLAG_IGNORE_REMOTE));
+  require(jwt && std::ranges::count(kPublicKeyAlgorithms, r_jwt_get_sign_alg(jwt.get())) != 0,
+          "it is not signed with a public-key algorithm");
+  return jwt;
+}
+
+bool is_signed_by_any(jwt_t* jwt, const std::vector<std::string>& keys) {
+  return std::ranges::any_of(keys, [&](const std::string& text) {
+    jwk_t* made = nullptr;
+    r_jwk_init(&made);
+    const Owned<jwk_t, r_jwk_free> key(made);
+    return r_jwk_import_from_json_str(made, text.c_str()) == RHN_OK &&
+           r_jwt_verify_signature(jwt, made, R_FLAG_IGNORE_REMOTE) == RHN_OK;
+  });
+}
+
+Claims check_claims(const Json& all, const SsoSettings& settings) {
+  const auto claim = [&](const std::string& name) { return all.value(name, Json()); };
+  const auto time_of = [&](const char* name) {
+    require(claim(name).is_number() && claim(name) >= 0 && claim(name) < 1e12, std::string("it has no time ") + name);
+    return claim(name).get<int64_t>();
+  };
+  require(claim("iss") == settings.issuer, "it is from another issuer");
+  const Json audiences = claim("aud").is_array() ? claim("aud") : Json::array({claim("aud")});
+  require(std::ranges::count(audiences, Json(settings.audience)) != 0, "it is for another audience");
+  require(audiences.size() == 1 || claim("azp") == settings.audience, "it was issued to another party");
+  const int64_t now = unix_now();
+  require(time_of("exp") > now, "it expired at " + format_time(time_of("exp")));
+  require(std::max(time_of("iat"), all.contains("nbf") ? time_of("nbf") : 0) <= now + kLeewaySeconds,
+          "it is not valid yet; check the clocks");
+  require(claim("sub").is_string(), "it has no subject");
+  require(claim(settings.principal_claim).is_string(), "it has no claim " + in_quotes(settings.principal_claim));
+  const Json verified = claim("email_verified");
+  require(
+      settings.principal_claim != "email" || !settings.require_verified_email || verified == true || verified == "true",
+      "its e-mail address is not verified");
+  return {canonical_identity(claim(settings.principal_claim).get<std::string>()),
+          hex(Hash("portcullis account").add(settings.issuer).add(claim("sub").get<std::string>()).digest()),
+          time_of("iat"), time_of("exp")};
+}
+
+}  // namespace
+
+IdentityProvider::IdentityProvider(SsoSettings settings, const std::filesystem::path& folder)
+    : settings_(std::move(settings)) {
+  if (!is_trustworthy_url(settings_.issuer)) throw Error(Fault::kInvalid, "the oidc issuer must start with https://");
+  if (!settings_.ca_file.empty()) settings_.ca_file = folder / settings_.ca_file;
+  if (r_global_init() != RHN_OK) throw Error(Fault::kSystem, "cannot start the JWT library");
+}
+
+std::vector<std::string> IdentityProvider::fetch_keys() const {
+  try {
+    const std::string base(absl::StripSuffix(settings_.issuer, "/"));
+    const Json discovery = Json::parse(fetch(base + "/.well-known/openid-configuration", settings_.ca_file));
+    if (discovery.at("issuer") != settings_.issuer)
+      throw Error(Fault::kUnavailable, "the identity provider names another issuer");
+    const Json set = Json::parse(fetch(discovery.at("jwks_uri"), settings_.ca_file));
+    std::vector<std::string> keys;
+    for (const Json& key : set.at("keys")) {
+      if (key.value("use", "sig") == "sig") keys.push_back(key.dump());
+    }
+    return keys;
+  } catch (const Json::exception&) {
+    throw Error(Fault::kUnavailable, "the identity provider's discovery document or key set is malformed");
+  }
+}
+
+// Anyone can send a token, so fetching is spaced out, and holds up one worker at most.
+std::vector<std::string> IdentityProvider::keys(Clock::duration oldest) {
+  std::unique_lock lock(mutex_);
+  const Clock::time_point now = Clock::now();
+  if (fetched_at_ < now - oldest && now >= next_fetch_) {
+    next_fetch_ = now + 15s;
+    lock.unlock();
+    try {
+      std::vector<std::string> fetched = fetch_keys();
+      lock.lock();
+      keys_ = std::move(fetched);
+      fetched_at_ = now;
+      next_fetch_ = Clock::now() + 1s + 10 * (Clock::now() - now);
+      failure_.reset();
+    } catch (const Error& error) {
+      lock.lock();
+      failure_ = error;
+    }
+  }
+  if (fetched_at_ >= now - kKeysTrustedFor) return keys_;
+  throw failure_.value_or(Error(Fault::kUnavailable, "the identity provider's keys are being fetched; try again"));
+}
+
+Claims IdentityProvider::verify(const std::string& token) {
+  const Jwt jwt = parse(token);
+  // An unknown key may be one that the issuer has just begun to use.
+  require(is_signed_by_any(jwt.get(), keys(kKeysTrustedFor - 1min)) || is_signed_by_any(jwt.get(), keys(0s)),
+          "it is not signed by the issuer");
+  const Owned<char, r_free> json(r_jwt_get_full_claims_str(jwt.get()));
+  const Json all = Json::parse(json ? json.get() : "", nullptr, false);
+  require(all.is_object(), "it has no claims");
+  Claims claims = check_claims(all, settings_);
+  claims.digest = Hash("portcullis id token").add(token.substr(0, token.rfind('.'))).digest();
+  claims.json = json.get();
+  return claims;
+}
+
+}  // namespace portcullis

@@ -1,0 +1,109 @@
+#include "server/authority/storage/sqlite.h"
+
+#include <sqlite3.h>
+
+#include <map>
+
+#include "lattice/base/error.h"
+#include "lattice/base/owned.h"
+
+namespace portcullis {
+namespace {
+
+// A null pointer would bind NULL, not an empty value.
+const char* never_null(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
+
+int bind_value(sqlite3_stmt* statement, int index, int64_t number) {
+  return sqlite3_bind_int64(statement, index, number);
+}
+
+int bind_value(sqlite3_stmt* statement, int index, std::string_view text) {
+  return sqlite3_bind_text64(statement, index, never_null(text), text.size(), SQLITE_STATIC, SQLITE_UTF8);
+}
+
+int bind_value(sqlite3_stmt* statement, int index, Database::Blob blob) {
+  return sqlite3_bind_blob64(statement, index, never_null(blob.bytes.text()), blob.bytes.size(), SQLITE_STATIC);
+}
+
+Database::Argument cell(sqlite3_stmt* statement, int column) {
+  const int type = sqlite3_column_type(statement, column);
+  if (type == SQLITE_INTEGER) return sqlite3_column_int64(statement, column);
+  const auto* data = static_cast<const uint8_t*>(sqlite3_column_blob(statement, column));
+  const ByteView bytes(data, sqlite3_column_bytes(statement, column));
+  return type == SQLITE_BLOB ? Database::Argument(Database::Blob{bytes}) : bytes.text();
+}
+
+class Sqlite final : public Database {
+ public:
+  Sqlite(const std::filesystem::path& path, SqliteUse use, Wait wait) {
+    sqlite3* opened = nullptr;
+    const int result =
+        sqlite3_open_v2(absolute(path).c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    connection_.reset(opened);
+    if (result != SQLITE_OK)
+      throw Error(Fault::kSystem, "cannot open " + path.string() + ": " + sqlite3_errstr(result));
+    check(sqlite3_busy_timeout(opened, wait == Wait::kBriefly ? 3000 : 600'000));
+    // FULL syncs at every commit, so that an acknowledged record outlives a power cut.
+    const std::string pragmas = std::string("PRAGMA journal_mode = ") + (use == SqliteUse::kLive ? "WAL" : "MEMORY") +
+                                "; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON";
+    check(sqlite3_exec(opened, pragmas.c_str(), nullptr, nullptr, nullptr));
+  }
+
+  void scan(const std::string& table, const std::function<void(const Row&)>& visit) override {
+    each_row("SELECT * FROM " + table, {}, visit);
+  }
+
+  Rows query(std::string_view sql, Arguments arguments) override {
+    Rows rows;
+    each_row(sql, arguments, [&](Row row) { rows.push_back(std::move(row)); });
+    return rows;
+  }
+
+ private:
+  void begin(Transaction::Kind kind) override { query(kind == Transaction::kWrite ? "BEGIN IMMEDIATE" : "BEGIN", {}); }
+
+  void end() noexcept override {
+    if (sqlite3_get_autocommit(connection_.get()) == 0)
+      sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+
+  void check(int result) const {
+    if (result == SQLITE_OK || result == SQLITE_DONE) return;
+    throw Error(Fault::kUnavailable, std::string("SQLite: ") + sqlite3_errmsg(connection_.get()));
+  }
+
+  sqlite3_stmt* prepared(std::string_view sql) {
+    if (const auto known = statements_.find(sql); known != statements_.end()) return known->second.get();
+    sqlite3_stmt* statement = nullptr;
+    check(sqlite3_prepare_v3(connection_.get(), sql.data(), static_cast<int>(sql.size()), SQLITE_PREPARE_PERSISTENT,
+                             &statement, nullptr));
+    return statements_.emplace(sql, statement).first->second.get();
+  }
+
+  void each_row(std::string_view sql, Arguments arguments, const auto& visit) {
+    const Owned<sqlite3_stmt, sqlite3_reset> statement(prepared(sql));
+    int index = 0;
+    for (const Argument& argument : arguments) {
+      check(std::visit([&](auto value) { return bind_value(statement.get(), ++index, value); }, argument));
+    }
+    int result = SQLITE_OK;
+    while ((result = sqlite3_step(statement.get())) == SQLITE_ROW) {
+      Row row;
+      for (int column = 0; column < sqlite3_column_count(statement.get()); ++column)
+        row.add(cell(statement.get(), column));
+      visit(std::move(row));
+    }
+    check(result);
+  }
+
+  Owned<sqlite3, sqlite3_close_v2> connection_;
+  std::map<std::string, Owned<sqlite3_stmt, sqlite3_finalize>, std::less<>> statements_;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> open_sqlite(const std::filesystem::path& path, SqliteUse use, Wait wait) {
+  return std::make_unique<Sqlite>(path, use, wait);
+}
+
+}  // namespace portcullis

@@ -1,0 +1,77 @@
+// The installation, its secrets and its audit log.
+#include "server/authority/storage/store.h"
+#include "server/authority/storage/rows.h"
+
+namespace portcullis::store {
+namespace {
+
+v1::AuditRecord to_audit_record(const Row& row) {
+  v1::AuditRecord record;
+  record.set_sequence(row.number(0));
+  record.set_time(row.number(1));
+  record.set_principal(row.bytes(2));
+  record.set_action(row.bytes(3));
+  record.set_authority(row.bytes(4));
+  record.set_version(row.number(5));
+  record.set_detail(row.bytes(6));
+  record.set_denied(row.number(7) != 0);
+  record.set_hash(row.bytes(8));
+  return record;
+}
+
+}  // namespace
+
+std::optional<Installation> installation(Database& db) {
+  return first(db.run("SELECT ca_certificate, wrapped_root, holds_newcomers FROM installation"),
+               [](const Row& row) { return Installation{row.bytes(0), row.bytes(1), row.number(2) != 0}; });
+}
+
+void set_installation(Database& db, const Installation& installation) {
+  db.execute("INSERT INTO installation SELECT '', $1, 0, 0 WHERE NOT EXISTS (SELECT 1 FROM installation)", {Blob{}});
+  db.execute("UPDATE installation SET ca_certificate = $1, wrapped_root = $2, holds_newcomers = $3",
+             {installation.ca_certificate, Blob{installation.wrapped_root}, installation.holds_newcomers ? 1 : 0});
+}
+
+int64_t changes(Database& db) { return db.run("SELECT changes FROM installation").at(0).number(0); }
+
+void count_change(Database& db) { db.execute("UPDATE installation SET changes = changes + 1"); }
+
+void put_secret(Database& db, ByteView name, ByteView sealed) {
+  db.execute("INSERT INTO secrets VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET sealed = $2",
+             {Blob{name}, Blob{sealed}});
+}
+
+std::optional<std::string> secret(Database& db, ByteView name) {
+  return first(db.run("SELECT sealed FROM secrets WHERE name = $1", {Blob{name}}), first_text);
+}
+
+std::vector<std::pair<std::string, std::string>> secrets_after(Database& db, ByteView name, int64_t count) {
+  return all(db.run("SELECT name, sealed FROM secrets WHERE name > $1 ORDER BY name LIMIT $2", {Blob{name}, count}),
+             [](const Row& row) { return std::pair(row.bytes(0), row.bytes(1)); });
+}
+
+void remove_secrets_under(Database& db, ByteView fingerprint) {
+  const std::string last = fingerprint.string() + std::string(sizeof(Digest), '\xff');
+  db.execute("DELETE FROM secrets WHERE name BETWEEN $1 AND $2", {Blob{fingerprint}, Blob{last}});
+}
+
+AuditChain audit_chain(Database& db) {
+  const auto rows = db.run("SELECT sequence, hash FROM audit ORDER BY sequence DESC LIMIT 1");
+  return rows.empty() ? AuditChain() : AuditChain{static_cast<uint64_t>(rows[0].number(0)), rows[0].bytes(1)};
+}
+
+void append_audit_record(Database& db, AuditChain& chain, v1::AuditRecord& record) {
+  chain.append(record);
+  db.execute("INSERT INTO audit VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+             {static_cast<int64_t>(record.sequence()), record.time(), record.principal(), record.action(),
+              record.authority(), record.version(), record.detail(), record.denied() ? 1 : 0, record.hash()});
+}
+
+std::vector<v1::AuditRecord> audit_records_after(Database& db, int64_t sequence, int64_t count) {
+  return all(db.run("SELECT sequence, time, principal, action, authority, version, detail, denied, hash FROM audit "
+                    "WHERE sequence > $1 ORDER BY sequence LIMIT $2",
+                    {sequence, count}),
+             to_audit_record);
+}
+
+}  // namespace portcullis::store
