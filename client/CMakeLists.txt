@@ -1,12 +1,13 @@
 add_library(portcullis STATIC
   sdk/address.cc sdk/audit_chain.cc sdk/bookmark.cc sdk/chunks.cc sdk/client.cc sdk/clock.cc sdk/connection.cc
+  sdk/device_link.cc sdk/devices.cc
   sdk/encrypted_file.cc sdk/frame.cc sdk/inspect.cc sdk/io.cc sdk/join_token.cc sdk/key.cc sdk/keyring.cc sdk/login.cc
   sdk/names.cc sdk/outbox.cc sdk/policy_check.cc sdk/profile.cc sdk/proxy_client.cc sdk/public_file.cc sdk/publisher.cc
   sdk/rpc.cc sdk/signature.cc sdk/subscriber.cc sdk/x509.cc)
-target_include_directories(portcullis PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(portcullis PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/portcullis>)
 target_link_libraries(portcullis
   PUBLIC lattice portcullis_proto
-  PRIVATE OpenSSL::SSL tomlplusplus::tomlplusplus absl::strings absl::time)
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL ZLIB::ZLIB tomlplusplus::tomlplusplus absl::strings absl::time)
 
 # The frame of a command-line program, which the server shares.
 add_library(portcullis_program STATIC cli/program.cc)
@@ -14,7 +15,7 @@ target_compile_definitions(portcullis_program PRIVATE PORTCULLIS_VERSION="${PROJ
 target_link_libraries(portcullis_program PUBLIC portcullis CLI11::CLI11)
 
 add_executable(portcullis_cli
-  cli/admin_commands.cc cli/audit_commands.cc cli/import_table.cc cli/lines.cc cli/main.cc cli/publish_command.cc
+  cli/admin_commands.cc cli/audit_commands.cc cli/device_commands.cc cli/profile_commands.cc cli/import_table.cc cli/lines.cc cli/main.cc cli/publish_command.cc
   cli/subscribe_command.cc cli/terminal.cc cli/user_commands.cc)
 set_target_properties(portcullis_cli PROPERTIES OUTPUT_NAME portcullis)
 target_link_libraries(portcullis_cli PRIVATE portcullis_program nlohmann_json::nlohmann_json ${CSV_LIBRARY})

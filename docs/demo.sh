@@ -58,6 +58,33 @@ enrol() {
   show portcullis login --profile "$1" <token
 }
 
+if [ "${1:-}" = device ]; then
+  heading "Start a server, and a simulated Arduino Mega with the example firmware"
+  serve portcullis-server dev --dir server --listen 127.0.0.1:0
+  export PORTCULLIS_PROFILE=server/admin
+  serve portcullis-avr-sim "$(dirname "$(command -v portcullis-avr-sim)")/../firmware/example.elf"
+  enrol factory
+  enrol relay
+  enrol backend
+  show portcullis admin device grant factory@example.org --operator '*@plant'
+  show portcullis admin device grant backend@example.org --backend '*@plant'
+
+  heading "An unseeded device refuses"
+  refused portcullis device provision --profile relay --port "$address"
+
+  heading "Seed it at the factory, and provision it through a relay that can read nothing"
+  show portcullis device seed pump-7@plant --profile factory --port "$address"
+  echo 1 | show portcullis device configure pump-7@plant --profile backend
+  show portcullis device provision --profile relay --port "$address"
+
+  heading "Command it, and read it"
+  echo 'led on' | show portcullis device write pump-7@plant --profile backend --port "$address"
+  show portcullis device read --profile backend --port "$address" --count 2
+  refused portcullis device read --profile relay --port "$address" --count 1
+  show portcullis admin device list
+  exit
+fi
+
 heading "Start a server, with one authority for encryption and one for signing"
 serve portcullis-server dev --dir server --listen 127.0.0.1:0
 export PORTCULLIS_PROFILE=server/admin

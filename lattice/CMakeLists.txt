@@ -13,7 +13,7 @@ foreach(isa IN LISTS isas)
   list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${isa}>)
 endforeach()
 
-add_library(rlwe OBJECT rlwe/poly.c rlwe/rlwe.c)
+add_library(rlwe OBJECT rlwe/arithmetic.c rlwe/device_protocol.c rlwe/poly.c rlwe/rlwe.c rlwe/twiddles.c)
 target_compile_options(rlwe PRIVATE -O3)
 
 # All that needs only OpenSSL, which is all that gpu/ may link.
@@ -24,7 +24,7 @@ add_library(lattice_core STATIC
   sample/gaussian.cc sample/noise.cc
   trapdoor/covariance.cc trapdoor/shape.cc trapdoor/trapdoor.cc
   evaluate/cpu_evaluator.cc evaluate/slot_key.cc evaluate/walk.cc scheme/params.cc
-  rlwe/envelope.cc rlwe/host.cc
+  rlwe/bliss.c rlwe/bliss_keys.cc rlwe/bliss_sampler.c rlwe/envelope.cc rlwe/host.cc
   ${kernel_objects} $<TARGET_OBJECTS:rlwe>)
 target_link_libraries(lattice_core PUBLIC OpenSSL::Crypto Threads::Threads)
 target_compile_options(lattice_core PRIVATE -O3)

@@ -1,4 +1,4 @@
-foreach(name files authority proxy)
+foreach(name files authority devices proxy)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/portcullis/v1/${name})
   add_custom_command(
     OUTPUT ${stem}.pb.cc ${stem}.pb.h ${stem}.grpc.pb.cc ${stem}.grpc.pb.h
@@ -10,5 +10,5 @@ foreach(name files authority proxy)
 endforeach()
 
 add_library(portcullis_proto STATIC ${sources})
-target_include_directories(portcullis_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(portcullis_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(portcullis_proto PUBLIC protobuf::libprotobuf gRPC::grpc++)

@@ -1,4 +1,3 @@
-find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(SQLite3 3.35 REQUIRED)
@@ -13,11 +12,11 @@ set(authority_sources
   access_editor.cc backup.cc certificate_authority.cc dispatcher.cc grants.cc housekeeping.cc installation.cc
   invitations.cc pool.cc rate_limits.cc recovery.cc rotation.cc server.cc services.cc settings.cc setup.cc versions.cc
   handlers/authority_handlers.cc handlers/enrolment_handlers.cc handlers/grant_handlers.cc handlers/import_handler.cc
-  handlers/key_handlers.cc handlers/principal_handlers.cc
+  handlers/device_handlers.cc handlers/key_handlers.cc handlers/principal_handlers.cc
   seal/pkcs11.cc seal/seal_key.cc seal/seal_source.cc
   sso/claims.cc sso/https.cc sso/identity_provider.cc
   storage/database.cc storage/journal.cc storage/migrations.cc storage/postgres.cc storage/readers.cc storage/sqlite.cc
-  storage/store.cc storage/store_principals.cc storage/store_versions.cc)
+  storage/store.cc storage/store_devices.cc storage/store_principals.cc storage/store_versions.cc)
 list(TRANSFORM authority_sources PREPEND authority/)
 add_library(server_authority STATIC ${authority_sources})
 target_compile_definitions(server_authority PRIVATE PORTCULLIS_VERSION="${PROJECT_VERSION}")

@@ -64,6 +64,10 @@ add_executable(proxy_test server/proxy_test.cc)
 target_link_libraries(proxy_test PRIVATE test_main server_authority server_proxy)
 add_check(proxy "" proxy_test)
 
+add_executable(avr_test embedded/avr_test.cc lattice/bliss_test.cc)
+target_link_libraries(avr_test PRIVATE test_main simulated_avr)
+add_check(avr "" avr_test)
+
 add_executable(gpu_test gpu/gpu_test.cc)
 target_link_libraries(gpu_test PRIVATE test_main gpu)
 add_check(gpu_on_host "" gpu_test)
@@ -76,14 +80,16 @@ foreach(file IN LISTS end_to_end)
   cmake_path(GET file STEM name)
   string(REPLACE test_ e2e_ name ${name})
   add_check(${name} "" ${pytest} ${file})
-  if(name MATCHES "backup|faults|import|life_cycle|policies|replicas|server|sso")
+  if(name MATCHES "backup|devices|faults|import|life_cycle|policies|replicas|server|sso")
     add_check(${name}_postgres "" ${with_postgres} ${pytest} ${file})
   endif()
 endforeach()
 
-add_check(demo "" ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-          --modify PATH=path_list_append:/usr/sbin ${PROJECT_SOURCE_DIR}/docs/demo.sh)
+set(on_path ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+            --modify PATH=path_list_append:/usr/sbin)
+add_check(demo "" ${on_path} ${PROJECT_SOURCE_DIR}/docs/demo.sh)
+add_check(demo_device "" ${on_path} ${PROJECT_SOURCE_DIR}/docs/demo.sh device)
 
 add_executable(portcullis-bench
-  bench/file_bench.cc bench/lattice_bench.cc bench/main.cc bench/proxy_bench.cc bench/server_bench.cc)
-target_link_libraries(portcullis-bench PRIVATE server_authority server_proxy benchmark::benchmark)
+  bench/avr_bench.cc bench/file_bench.cc bench/lattice_bench.cc bench/main.cc bench/proxy_bench.cc bench/server_bench.cc)
+target_link_libraries(portcullis-bench PRIVATE server_authority server_proxy simulated_avr benchmark::benchmark)

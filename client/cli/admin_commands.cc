@@ -33,9 +33,11 @@ v1::Grant grant_of(const Arguments& arguments, v1::Grant::Kind plain) {
   v1::Grant grant;
   grant.set_authority(arguments.authority);
   grant.set_kind(arguments.publish ? v1::Grant::KIND_PUBLISH : plain);
-  for (const auto& [kind, value] : {std::pair(v1::Grant::KIND_IDENTITY, arguments.identity),
-                                    std::pair(v1::Grant::KIND_ATTRIBUTES, arguments.attributes),
-                                    std::pair(v1::Grant::KIND_POLICY, arguments.policy)}) {
+  for (const auto& [kind, value] :
+       {std::pair(v1::Grant::KIND_IDENTITY, arguments.identity),
+        std::pair(v1::Grant::KIND_ATTRIBUTES, arguments.attributes),
+        std::pair(v1::Grant::KIND_POLICY, arguments.policy), std::pair(v1::Grant::KIND_OPERATOR, arguments.as_operator),
+        std::pair(v1::Grant::KIND_BACKEND, arguments.as_backend)}) {
     if (!value) continue;
     grant.set_kind(kind);
     grant.set_value(*value);
@@ -76,6 +78,7 @@ void set_state(const Arguments& arguments, Version::State state) {
 
 const char* state_of(const v1::Principal& principal) {
   if (principal.revoked() || principal.held()) return principal.held() ? "held" : "revoked";
+  if (principal.role() == v1::ROLE_DEVICE) return principal.enrolled() ? "provisioned" : "seeded";
   return principal.enrolled() ? "enrolled" : "invited";
 }
 
@@ -156,9 +159,17 @@ void list_users(const Arguments& arguments) {
   Client(arguments.profile()).list_principals([&](const v1::Principal& principal) {
     std::string grants;
     for (const v1::Grant& grant : principal.grants()) {
-      grants += (grants.empty() ? "" : "; ") + grant.authority() + ": " + describe_grant(grant);
+      grants += (grants.empty() ? "" : "; ") + describe_with_scope(grant);
     }
     listing.add(principal, {principal.name(), name_of(principal.role()), state_of(principal), grants});
+  });
+  listing.finish();
+}
+
+void list_devices(const Arguments& arguments) {
+  Listing listing(arguments.json, {"NAME", "STATE"});
+  Client(arguments.profile()).list_principals([&](const v1::Principal& principal) {
+    if (principal.role() == v1::ROLE_DEVICE) listing.add(principal, {principal.name(), state_of(principal)});
   });
   listing.finish();
 }
@@ -211,7 +222,7 @@ void grant(const Arguments& arguments) {
   request.set_from_now(arguments.from_now);
   const v1::AccessChange change = Client(arguments.profile()).add_grant(request);
   for (const v1::Grant& added : change.grants()) {
-    say("Granted to " + request.principal() + " on " + added.authority() + ": " + describe_grant(added));
+    say("Granted to " + request.principal() + " on " + describe_with_scope(added));
   }
   announce_rotations(change);
 }
@@ -222,7 +233,7 @@ void ungrant(const Arguments& arguments) {
   *request.mutable_grant() = grant_of(arguments, v1::Grant::KIND_UNSPECIFIED);
   const v1::AccessChange change = Client(arguments.profile()).remove_grants(request);
   for (const v1::Grant& removed : change.grants()) {
-    say("Removed from " + request.principal() + " on " + removed.authority() + ": " + describe_grant(removed));
+    say("Removed from " + request.principal() + " on " + describe_with_scope(removed));
   }
   announce_rotations(change);
 }

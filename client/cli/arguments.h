@@ -34,6 +34,10 @@ struct Arguments {
   std::optional<std::string> checkpoint;
   std::vector<std::string> files;
   std::optional<uint32_t> rate;
+  std::optional<std::string> port;
+  std::optional<std::string> as_operator;
+  std::optional<std::string> as_backend;
+  bool sealed = false;
   bool all = false;
   uint32_t version = 0;
   uint64_t after = 0;

@@ -22,10 +22,12 @@ class Grammar {
     server->needs(
         login.add_option("--ca", a_.ca_fingerprint, "The fingerprint of its CA")->type_name("HEX")->needs(server));
     command(app, "status", "Show whether the server is healthy, and if not, why", commands::status);
+    listing(app, "whoami", "Show your name, role, certificate and grants", commands::whoami);
     add_key_commands(app);
     add_encryption_commands(app);
     add_signature_commands(app);
     add_message_commands(app);
+    add_device_commands(group(app, "device", "Seed, provision and talk to devices"));
     add_policy_commands(group(app, "policy", "Work with policies"));
     listing(app, "inspect", "Describe any Portcullis file", commands::inspect)
         .add_option("FILE", a_.input, "File, or - for standard input")
@@ -33,6 +35,7 @@ class Grammar {
     CLI::App& admin = group(app, "admin", "Manage authorities, users and grants, and read the audit log");
     add_authority_commands(group(admin, "authority", "Manage authorities"));
     add_access_commands(admin);
+    add_fleet_commands(group(admin, "device", "Manage devices, and who may use them"));
     add_audit_commands(group(admin, "audit", "Read the audit log"));
   }
 
@@ -158,10 +161,51 @@ class Grammar {
     policy(subscribe, "Only messages that satisfy this as well as your grant");
     subscribe.add_flag("--from-start", a_.from_start,
                        "Start at the oldest message (default: where you stopped, else now)");
-    subscribe.add_option("--count", a_.count, "Stop after this many")
+    count(subscribe);
+    subscribe.add_option("--bookmark", a_.bookmark, "Remember where you stop under this name")->type_name("NAME");
+  }
+
+  CLI::Option* count(CLI::App& app) {
+    return app.add_option("--count", a_.count, "Stop after this many")
         ->type_name("N")
         ->check(CLI::Range(int64_t{1}, INT64_MAX).description(""));
-    subscribe.add_option("--bookmark", a_.bookmark, "Remember where you stop under this name")->type_name("NAME");
+  }
+
+  void add_device_commands(CLI::App& app) {
+    const auto port = [&](CLI::App& subcommand) {
+      return subcommand.add_option("--port", a_.port, "The device's serial port")->type_name("TTY");
+    };
+    const auto name = [&](CLI::App& subcommand) {
+      return subcommand.add_option("NAME", a_.principal, "The device's name");
+    };
+    CLI::App& seed = command(app, "seed", "Give a new device its seed, and register its key", commands::seed_device);
+    name(seed)->required();
+    port(seed)->required();
+    port(command(app, "provision", "Relay between a device and the server", commands::provision_device))->required();
+    name(command(app, "configure", "Set a device's settings, from standard input", commands::configure_device))
+        ->required();
+
+    CLI::App& read = listing(app, "read", "Print readings, from a port or from Base64 lines", commands::read_device);
+    count(read);
+    read.add_flag("--sealed", a_.sealed, "Only relay them, as Base64 lines")->needs(port(read));
+    CLI::App& write =
+        command(app, "write", "Seal each line as a command, for a port or as Base64", commands::write_device);
+    port(write);
+    write.add_flag("--sealed", a_.sealed, "Only relay Base64 lines to the port")->excludes(name(write));
+  }
+
+  void add_fleet_commands(CLI::App& app) {
+    listing(app, "list", "List the devices", commands::list_devices);
+    command(app, "revoke", "Refuse a device from now on", commands::revoke_user)
+        .add_option("NAME", a_.principal, "Its name")
+        ->required();
+    for (CLI::App* each : {&command(app, "grant", "Let a principal work with devices", commands::grant),
+                           &command(app, "ungrant", "Undo that", commands::ungrant)}) {
+      each->add_option("PRINCIPAL", a_.principal, "Whose grant it is")->required();
+      CLI::App& kind = *each->add_option_group("For a name, *@domain or *")->require_option(1);
+      text(kind, "--operator", a_.as_operator, "Seeding")->type_name("PATTERN");
+      text(kind, "--backend", a_.as_backend, "Reading and commanding")->type_name("PATTERN");
+    }
   }
 
   void add_policy_commands(CLI::App& app) {

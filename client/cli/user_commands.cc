@@ -1,19 +1,12 @@
-#include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
-
-#include <iostream>
-
 #include "client/cli/commands.h"
 #include "client/cli/terminal.h"
 #include "client/sdk/clock.h"
 #include "client/sdk/encrypted_file.h"
 #include "client/sdk/inspect.h"
 #include "client/sdk/keyring.h"
-#include "client/sdk/login.h"
 #include "client/sdk/policy_check.h"
 #include "client/sdk/proxy_client.h"
 #include "client/sdk/signature.h"
-#include "client/sdk/x509.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 
@@ -88,29 +81,6 @@ void reencrypt_file(const Arguments& arguments, const std::string& path) {
 std::string describe(const PublicKey& key) { return describe_version(key.context().authority, key.context().version); }
 
 }  // namespace
-
-void login(const Arguments& arguments) {
-  std::optional<ServerPin> pin;
-  if (arguments.server) {
-    const std::string& digits = arguments.ca_fingerprint;
-    if (digits.size() != 2 * sizeof(Digest) || !std::ranges::all_of(digits, absl::ascii_isxdigit)) {
-      throw Error(Fault::kInvalid, "--ca takes the 64 hexadecimal digits that `portcullis status` shows");
-    }
-    pin = {parse_addresses(*arguments.server), absl::HexStringToBytes(digits)};
-  }
-  const Profile profile = portcullis::login(arguments.folder(), read_secret("Token: "), pin);
-  say("Logged in to " + to_text(profile.servers) + " as " + profile.principal + ". The profile is " +
-      profile.folder.string());
-}
-
-void status(const Arguments& arguments) {
-  const Profile profile = arguments.profile();
-  const v1::ServerStatus status = Client(profile).status();
-  if (!status.problem().empty()) throw Error(Fault::kUnavailable, "the server is not healthy: " + status.problem());
-  std::cout << printable(to_text(profile.servers) + " is healthy: version " + status.server_version() + ", " +
-                         status.instruction_set() + " kernels")
-            << "\nIts CA is " << hex(fingerprint_of(*certificate_from_pem(profile.ca_pem))) << '\n';
-}
 
 void get_public(const Arguments& arguments) {
   const auto valid_for = arguments.duration ? parse_duration(*arguments.duration) : kDefaultPublicValidity;

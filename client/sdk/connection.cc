@@ -56,7 +56,8 @@ void Connection::keep_certificate_fresh() const {
   renew_at_ = std::max(renew_at_, now + std::clamp<int64_t>((expires_at_ - now) / 8, 0, 60));
   if (now < expires_at_) return;
   throw Error(Fault::kUnauthenticated,
-              "the certificate expired at " + format_time(expires_at_) + "; run `portcullis login` with a new " +
+              "the certificate expired at " + format_time(expires_at_) + ", and this machine's clock says " +
+                  format_time(now) + "; run `portcullis login` with a new " +
                   (profile_.single_sign_on ? "ID token" : "join token, which `admin user add --same-person` makes"));
 }
 

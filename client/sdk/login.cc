@@ -42,7 +42,8 @@ std::string fetch_ca(const Address& server, ByteView fingerprint) {
     const X509& certificate = *sk_X509_value(chain, i);
     if (std::ranges::equal(fingerprint_of(certificate), fingerprint)) return to_pem(certificate);
   }
-  throw Error(Fault::kDenied, "the server at " + server.text() + " has another CA, so the token was not sent");
+  throw Error(Fault::kDenied, "the server at " + server.text() +
+                                  " has another CA, and so is another installation; the token or request was not sent");
 }
 
 std::string fetch_ca_from_any(std::span<const Address> servers, ByteView fingerprint) {
@@ -119,6 +120,10 @@ Profile sign_in(const std::filesystem::path& folder, const std::string& token, c
 }
 
 }  // namespace
+
+void check_reachable(const Profile& profile, const Address& address) {
+  fetch_ca(address, fingerprint_of(*certificate_from_pem(profile.ca_pem)));
+}
 
 Profile login(const std::filesystem::path& folder, std::string_view token, const std::optional<ServerPin>& pin) {
   // A JWT starts with {" in Base64.

@@ -20,4 +20,7 @@ struct ServerPin {
 Profile login(const std::filesystem::path& folder, std::string_view token,
               const std::optional<ServerPin>& pin = std::nullopt);
 
+// Throws, with the cause, unless a server with the profile's CA answers at this address.
+void check_reachable(const Profile& profile, const Address& address);
+
 }  // namespace portcullis

@@ -33,4 +33,8 @@ std::string describe_grant(const v1::Grant& grant) {
          (grant.first_version() != 0 ? " (from version " + std::to_string(grant.first_version()) + ")" : "");
 }
 
+std::string describe_with_scope(const v1::Grant& grant) {
+  return (grant.authority().empty() ? "devices" : grant.authority()) + ": " + describe_grant(grant);
+}
+
 }  // namespace portcullis

@@ -14,4 +14,7 @@ v1::Role parse_role(const std::string& name);
 // As "identity *@example.org", without the authority.
 std::string describe_grant(const v1::Grant& grant);
 
+// As "mail: identity *@example.org" or "devices: operator *".
+std::string describe_with_scope(const v1::Grant& grant);
+
 }  // namespace portcullis

@@ -6,17 +6,14 @@
 #include "lattice/rlwe/rlwe.h"
 
 namespace portcullis {
-namespace {
 
-constexpr size_t kDegree = 1024;
-
-}  // namespace
-
-EnvelopeSender::EnvelopeSender(ByteView public_key) : capsule_(RLWE_CAPSULE_BYTES(kDegree)) {
-  if (public_key.size() != RLWE_PUBLIC_BYTES(kDegree) ||
-      rlwe_encapsulate(kDegree, capsule_.data(), shared_key_.data(), public_key.data(), random_secret().data()) == 0) {
-    throw Error(Fault::kInvalid, "reply_key must be a one-time rlwe-1024 public key");
+EnvelopeSender::EnvelopeSender(ByteView public_key, size_t degree) : capsule_(RLWE_CAPSULE_BYTES(degree)) {
+  RlwePublicKey key{};
+  if (public_key.size() != RLWE_PUBLIC_BYTES(degree) || rlwe_load(&key, degree, public_key.data()) == 0) {
+    throw Error(Fault::kInvalid, degree == kReplyDegree ? "reply_key must be a one-time rlwe-1024 public key"
+                                                        : "that is not an rlwe-512 public key");
   }
+  rlwe_encapsulate(capsule_.data(), shared_key_.data(), &key, random_secret().data());
   declassify(capsule_);
 }
 
@@ -24,20 +21,22 @@ std::string EnvelopeSender::seal(uint64_t position, ByteView associated, ByteVie
   return Aead(shared_key_).seal(position, associated, secret);
 }
 
-EnvelopeReceiver::EnvelopeReceiver()
-    : public_key_(RLWE_PUBLIC_BYTES(kDegree)), secret_key_(RLWE_SECRET_BYTES(kDegree)) {
-  rlwe_generate(kDegree, public_key_.data(), secret_key_.data(), random_secret().data());
-  declassify(public_key_);
+EnvelopeReceiver::EnvelopeReceiver() : EnvelopeReceiver(random_secret(), kReplyDegree) {}
+
+EnvelopeReceiver::EnvelopeReceiver(const Secret& seed, size_t degree)
+    : degree_(degree), public_key_(RLWE_PUBLIC_BYTES(degree)), secret_key_(RLWE_SECRET_BYTES(degree)) {
+  rlwe_generate(degree, public_key_.data(), secret_key_.data(), seed.data());
 }
 
-Aead EnvelopeReceiver::accept(ByteView capsule) const {
+Secret EnvelopeReceiver::shared_key(ByteView capsule) const {
   Secret shared_key;
-  if (capsule.size() != RLWE_CAPSULE_BYTES(kDegree) ||
-      declassified(
-          rlwe_decapsulate(kDegree, shared_key.data(), capsule.data(), public_key_.data(), secret_key_.data()) == 0)) {
-    throw Error(Fault::kDamaged, "the reply was not sealed for this request");
+  RlwePublicKey key{};
+  rlwe_load(&key, degree_, public_key_.data());
+  if (capsule.size() != RLWE_CAPSULE_BYTES(degree_) ||
+      declassified(rlwe_decapsulate(shared_key.data(), capsule.data(), &key, secret_key_.data()) == 0)) {
+    throw Error(Fault::kDamaged, "the capsule was not sealed for this key");
   }
-  return Aead(shared_key);
+  return shared_key;
 }
 
 }  // namespace portcullis

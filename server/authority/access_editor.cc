@@ -21,6 +21,13 @@ const PublicParameters& AccessEditor::newest(const std::string& authority) {
 
 v1::Grant AccessEditor::add(const std::string& principal, const v1::Grant& wanted, bool from_now) {
   const std::string& authority = wanted.authority();
+  if (authority.empty()) {
+    v1::Grant grant = with_canonical_pattern(wanted);
+    grant.clear_first_version();
+    store::remove_grant(database_, principal, grant);
+    store::add_grant(database_, principal, grant);
+    return *change_.add_grants() = grant;
+  }
   const PublicParameters& parameters = newest(authority);
   const uint32_t next_version = parameters.key().context().version + 1;
   v1::Grant grant = checked_grant(parameters, wanted);
@@ -39,8 +46,8 @@ v1::Grant AccessEditor::add(const std::string& principal, const v1::Grant& wante
 }
 
 bool AccessEditor::remove(const std::string& principal, v1::Grant which) {
+  which = with_canonical_pattern(which);
   const std::string& authority = which.authority();
-  if (which.kind() == v1::Grant::KIND_IDENTITY) which.set_value(canonical_identity_pattern(which.value()));
   const bool has_had_keys = store::standing(database_, principal, authority).has_had_keys;
   const int before = change_.grants_size();
   for (const v1::Grant& grant : store::grants(database_, principal, authority)) {

@@ -14,7 +14,7 @@ class AccessEditor {
   AccessEditor(const Rotator& rotator, v1::AccessChange& change)
       : rotator_(rotator), database_(rotator.database), change_(change) {}
 
-  // Returns the grant as it is stored.
+  // Returns the grant as it is stored. One with no authority is for devices.
   v1::Grant add(const std::string& principal, const v1::Grant& wanted, bool from_now = false);
 
   // With no kind, all under the authority. Returns whether there were any.

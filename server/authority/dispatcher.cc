@@ -39,11 +39,6 @@ uint32_t rate_of(const v1::Principal& caller, Callers callers, const Settings& s
 
 }  // namespace
 
-void mark_denied(v1::AuditRecord& record, const Error& error) {
-  record.set_denied(true);
-  record.set_detail(printable(error.what()));
-}
-
 void refuse_item(v1::AuditRecord& record, v1::ItemError& item, const Error& error) {
   mark_denied(record, error);
   item.set_code(status_of(error.fault()));

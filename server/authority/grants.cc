@@ -57,13 +57,24 @@ v1::Grant checked_grant(const PublicParameters& parameters, const v1::Grant& gra
   return checked;
 }
 
+bool is_for_devices(const v1::Grant& grant) {
+  return grant.kind() == v1::Grant::KIND_OPERATOR || grant.kind() == v1::Grant::KIND_BACKEND;
+}
+
+bool has_pattern(const v1::Grant& grant) { return grant.kind() == v1::Grant::KIND_IDENTITY || is_for_devices(grant); }
+
+v1::Grant with_canonical_pattern(v1::Grant grant) {
+  if (has_pattern(grant) && (!is_for_devices(grant) || grant.value() != "*"))
+    grant.set_value(canonical_identity_pattern(grant.value()));
+  return grant;
+}
+
 bool gives_keys(const v1::Grant& grant) {
-  return grant.kind() != v1::Grant::KIND_SIGN && grant.kind() != v1::Grant::KIND_PUBLISH;
+  return grant.kind() != v1::Grant::KIND_SIGN && grant.kind() != v1::Grant::KIND_PUBLISH && !is_for_devices(grant);
 }
 
 bool replaces(const v1::Grant& later, const v1::Grant& earlier) {
-  return later.kind() == earlier.kind() &&
-         (later.kind() != v1::Grant::KIND_IDENTITY || later.value() == earlier.value());
+  return later.kind() == earlier.kind() && (!has_pattern(later) || later.value() == earlier.value());
 }
 
 bool narrows(const PublicParameters& parameters, const v1::Grant& later, const v1::Grant& earlier) {

@@ -9,6 +9,14 @@ namespace portcullis {
 // The grant as it is stored. Throws kInvalid if it does not suit the authority.
 v1::Grant checked_grant(const PublicParameters& parameters, const v1::Grant& grant);
 
+bool is_for_devices(const v1::Grant& grant);
+
+// Whether a principal may have several of its kind, each for other names.
+bool has_pattern(const v1::Grant& grant);
+
+// The same grant with its pattern in canonical form, if it has one. Throws kInvalid.
+v1::Grant with_canonical_pattern(v1::Grant grant);
+
 bool gives_keys(const v1::Grant& grant);
 
 // Whether a principal cannot have both, so that the later one takes the other's place.

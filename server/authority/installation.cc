@@ -7,6 +7,8 @@
 namespace portcullis {
 namespace {
 
+constexpr std::string_view kDeviceKeyName = "key for devices";
+
 store::Installation stored(Database& database) {
   std::optional<store::Installation> found = store::installation(database);
   if (!found) throw Error(Fault::kNotFound, "the database is empty; `portcullis-server init` sets one up");
@@ -25,6 +27,7 @@ void Installation::check_absent(Database& database) {
 void Installation::create(Database& database, const SealSource& source) {
   const Secret root = random_secret();
   const std::string ca = CertificateAuthority::create(database, SealKey(root));
+  store::put_secret(database, kDeviceKeyName, SealKey(root).seal(kDeviceKeyName, random_secret()));
   store::set_installation(database, {ca, source.wrap(root)});
   append_records(database, {server_record("server.init", "CA " + hex(fingerprint_of(*certificate_from_pem(ca))))});
 }
@@ -32,7 +35,9 @@ void Installation::create(Database& database, const SealSource& source) {
 Installation::Installation(Database& database, const SealSource& source)
     : wrapped_root_(stored(database).wrapped_root),
       seal_key_(source.unwrap(wrapped_root_)),
-      ca_(database, seal_key_, stored(database).ca_certificate) {}
+      ca_(database, seal_key_, stored(database).ca_certificate),
+      device_key_(Secret(seal_key_.unseal(kDeviceKeyName, store::secret(database, kDeviceKeyName).value_or(""))),
+                  kDeviceDegree) {}
 
 void Installation::check_current(Database& database) const {
   if (stored(database).wrapped_root == wrapped_root_) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lattice/rlwe/envelope.h"
 #include "server/authority/certificate_authority.h"
 #include "server/authority/seal/seal_source.h"
 
@@ -11,7 +12,7 @@ class Installation {
   // Throws kExists unless the database is empty.
   static void check_absent(Database& database);
 
-  // Gives an empty, migrated database a root key and a CA.
+  // Gives an empty, migrated database a root key, a CA and the key that devices pin.
   static void create(Database& database, const SealSource& source);
 
   // Throws kNotFound if the database is empty, and kDamaged if the seal key is wrong.
@@ -19,6 +20,7 @@ class Installation {
 
   const SealKey& seal_key() const { return seal_key_; }
   const CertificateAuthority& ca() const { return ca_; }
+  const EnvelopeReceiver& device_key() const { return device_key_; }
 
   // Throws kUnavailable once the database has another root key, under which nothing sealed here would open.
   void check_current(Database& database) const;
@@ -30,6 +32,7 @@ class Installation {
   std::string wrapped_root_;
   SealKey seal_key_;
   CertificateAuthority ca_;
+  EnvelopeReceiver device_key_;
 };
 
 }  // namespace portcullis

@@ -29,6 +29,9 @@ std::string Inviter::invite(Database& database, const std::string& principal) co
 v1::Role role_after_adding(const std::optional<v1::Principal>& existing, const v1::AddPrincipalRequest& request) {
   const bool named = request.role() != v1::ROLE_UNSPECIFIED;
   if (!v1::Role_IsValid(request.role())) throw Error(Fault::kInvalid, "unknown role");
+  if (request.role() == v1::ROLE_DEVICE || (existing && existing->role() == v1::ROLE_DEVICE)) {
+    throw Error(Fault::kInvalid, "a device gets no join token; `portcullis device seed` adds one");
+  }
   if (request.new_person() && (request.same_person() || !existing || !existing->revoked())) {
     throw Error(Fault::kInvalid, "--new-person is for a name that was revoked, and excludes --same-person");
   }

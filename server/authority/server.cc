@@ -42,7 +42,7 @@ class Server::Parts {
             [this](Database& database) { installation_.check_current(database); }, metrics_),
         versions_(settings_, installation_.seal_key(), metrics_),
         identity_provider_(settings_.oidc ? std::make_unique<IdentityProvider>(*settings_.oidc, folder.root) : nullptr),
-        resources_{settings_, installation_.seal_key(), installation_.ca(), versions_,
+        resources_{settings_, installation_.seal_key(), installation_.ca(), installation_.device_key(), versions_,
                    journal_,  identity_provider_.get()},
         housekeeping_(resources_, installation_, readers_, metrics_),
         workers_(settings_.workers != 0 ? settings_.workers : processors(), [this] { return versions_.refill_one(); }),

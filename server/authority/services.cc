@@ -2,6 +2,8 @@
 
 #include "client/sdk/rpc.h"
 #include "portcullis/v1/authority.grpc.pb.h"
+#include "portcullis/v1/devices.grpc.pb.h"
+#include "server/authority/handlers/device_handlers.h"
 #include "server/common/rpc_server.h"
 
 namespace portcullis {
@@ -16,6 +18,8 @@ struct Wiring {
 size_t items_in(const google::protobuf::Message& /*request*/) { return 1; }
 size_t items_in(const v1::SignRequest& request) { return request.digests_size(); }
 size_t items_in(const v1::IssueKeysRequest& request) { return request.items_size(); }
+size_t items_in(const v1::OpenReadingsRequest& request) { return request.readings_size(); }
+size_t items_in(const v1::DeviceTexts& request) { return request.sealed_size(); }
 
 // Joins one method to its handler.
 class Route {
@@ -81,6 +85,19 @@ struct CallerRoutes final : v1::CallerService::CallbackService {
   ROUTE(IdentifyCaller, IdentifyCallerRequest, Principal, kProxies, "caller.identify", identify_caller)
 };
 
+struct DeviceRoutes final : v1::DeviceService::CallbackService {
+  explicit DeviceRoutes(const Wiring& wiring) : wiring(wiring) {}
+  Wiring wiring;
+  ROUTE(GetDeviceKey, GetDeviceKeyRequest, DeviceKey, kEnrolled, "device.key", get_device_key)
+  ROUTE(RegisterDevice, RegisterDeviceRequest, Principal, kEnrolled, "device.register", register_device)
+  ROUTE(ConfigureDevice, DeviceTexts, Principal, kEnrolled, "device.configure", configure_device)
+  ROUTE(BeginProvisioning, BeginProvisioningRequest, BeginProvisioningResponse, kEnrolled, "device.offer",
+        begin_provisioning)
+  ROUTE(FinishProvisioning, FinishProvisioningRequest, Principal, kEnrolled, "device.provision", finish_provisioning)
+  ROUTE(OpenReadings, OpenReadingsRequest, OpenReadingsResponse, kEnrolled, "device.read", open_readings)
+  ROUTE(SealCommands, DeviceTexts, SealCommandsResponse, kEnrolled, "device.command", seal_commands)
+};
+
 struct AdminRoutes final : v1::AdminService::CallbackService {
   explicit AdminRoutes(const Wiring& wiring) : wiring(wiring) {}
   Wiring wiring;
@@ -110,13 +127,15 @@ struct Services::Parts {
         enrolment({dispatcher, admission, metrics}),
         keys(enrolment.wiring),
         callers(enrolment.wiring),
+        devices(enrolment.wiring),
         admin(enrolment.wiring),
-        server(settings.listen, identity, admission, {&enrolment, &keys, &callers, &admin}) {}
+        server(settings.listen, identity, admission, {&enrolment, &keys, &callers, &devices, &admin}) {}
 
   Admission admission;
   EnrolmentRoutes enrolment;
   KeyRoutes keys;
   CallerRoutes callers;
+  DeviceRoutes devices;
   AdminRoutes admin;
   RpcServer server;
 };

@@ -17,15 +17,13 @@ class Rlwe : public testing::TestWithParam<size_t> {
  protected:
   void exchange(uint64_t number) {
     rlwe_generate(n, public_key.data(), secret_key.data(), Hash("key").add(number).secret().data());
-    ASSERT_EQ(
-        rlwe_encapsulate(n, capsule.data(), sent.data(), public_key.data(), Hash("seed").add(number).secret().data()),
-        1);
+    ASSERT_EQ(rlwe_load(&key, n, public_key.data()), 1);
+    rlwe_encapsulate(capsule.data(), sent.data(), &key, Hash("seed").add(number).secret().data());
   }
 
-  bool decapsulate() {
-    return rlwe_decapsulate(n, received.data(), capsule.data(), public_key.data(), secret_key.data()) != 0;
-  }
+  bool decapsulate() { return rlwe_decapsulate(received.data(), capsule.data(), &key, secret_key.data()) != 0; }
 
+  RlwePublicKey key{};
   const size_t n = GetParam();
   Bytes public_key = Bytes(RLWE_PUBLIC_BYTES(n));
   Bytes secret_key = Bytes(RLWE_SECRET_BYTES(n));
@@ -117,8 +115,8 @@ TEST_P(Rlwe, GivesKnownBytes) {
   exchange(0);
   EXPECT_EQ(capsule.size(), n == 512 ? 1088U : 2176U);
   EXPECT_EQ(hex(Sha256().update(public_key).update(capsule).update(sent).digest()),
-            n == 512 ? "3b6d227d93e887500ce0896b3db5e53eb0ea3f7b24552cb61167689b11206597"
-                     : "ec16581efb82a148e714ed043c34b7110ae0516e2bb8be1e79c3d7d5ea61ce78");
+            n == 512 ? "f4a48eaeddeffa975692df650fee042ed6c5e13e01ef2a74d829dca304b48f38"
+                     : "8932c510e6798d317d11838ddcdd0c9de44325ab1113e308149eed23655dfd27");
 }
 
 TEST(Envelope, OpensOnlyForItsReceiverPositionAndContext) {

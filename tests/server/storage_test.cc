@@ -56,6 +56,7 @@ TEST_F(Storage, ACopyHasEveryTable) {
   const Client ann(server.enrol("ann"));
   server.grant("ann", "release", v1::Grant::KIND_SIGN);
   ann.issue_keys(ann.public_parameters("mail"), {{}});
+  server.change("INSERT INTO devices SELECT 'ann', name, name, 0, name, 0, 0 FROM secrets LIMIT 1");
   migrate(*copy);
   const Transaction snapshot(*database, Transaction::kRead);
   copy_tables(*database, *copy);

@@ -145,6 +145,7 @@ Plan list_audit_records(Context& context, const v1::ListRequest& request, v1::Li
 
 Plan get_status(Context& context, const v1::GetStatusRequest& /*request*/, v1::ServerStatus& response) {
   if (const std::optional<Error> problem = context.server.journal.problem()) response.set_problem(problem->what());
+  response.set_time(unix_now());
   response.set_server_version(PORTCULLIS_VERSION);
   response.set_instruction_set(std::string(name_of(active_isa())));
   return {};

@@ -50,7 +50,8 @@ void check_may_sign_in(Database& database, const Claims& claims) {
   if (!principal) return;
   const store::Account account = store::account(database, claims.principal);
   if (principal->revoked()) refuse("is revoked");
-  if (principal->role() == v1::ROLE_PROXY || (account.subject.empty() && principal->enrolled())) {
+  const bool is_person = principal->role() == v1::ROLE_USER || principal->role() == v1::ROLE_ADMIN;
+  if (!is_person || (account.subject.empty() && principal->enrolled())) {
     refuse("enrols with a join token, not by single sign-on");
   }
   if (!account.subject.empty() && account.subject != claims.subject) {

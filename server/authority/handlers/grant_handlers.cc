@@ -2,6 +2,7 @@
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 #include "server/authority/access_editor.h"
+#include "server/authority/grants.h"
 #include "server/authority/handlers/handlers.h"
 
 namespace portcullis::handlers {
@@ -18,7 +19,8 @@ Plan edit_access(Context& context, const std::string& principal, v1::AccessChang
             std::string detail = name;
             for (const v1::Grant& grant : response.grants()) {
               detail += (detail == name ? ": " : "; ") +
-                        (records[0].authority().empty() ? grant.authority() + " " : "") + describe_grant(grant);
+                        (records[0].authority() != grant.authority() ? grant.authority() + " " : "") +
+                        describe_grant(grant);
             }
             records[0].set_detail(detail);
             editor.finish();
@@ -26,6 +28,7 @@ Plan edit_access(Context& context, const std::string& principal, v1::AccessChang
 }
 
 v1::Grant selected(Context& context, v1::Grant grant) {
+  if (is_for_devices(grant) && grant.authority().empty()) return grant;
   grant.set_authority(select_authority(context, grant.authority()));
   store::find_version(context.database, grant.authority(), 0);
   return grant;
@@ -49,8 +52,7 @@ Plan remove_grants(Context& context, const v1::RemoveGrantsRequest& request, v1:
   const auto remove = [which = selected(context, request.grant())](AccessEditor& editor,
                                                                    const v1::Principal& principal) {
     if (editor.remove(principal.name(), which)) return;
-    throw Error(Fault::kNotFound,
-                in_quotes(principal.name()) + " has no such grant under authority " + in_quotes(which.authority()));
+    throw Error(Fault::kNotFound, in_quotes(principal.name()) + " has no such grant");
   };
   return edit_access(context, request.principal(), response, remove);
 }

@@ -10,6 +10,7 @@
 
 namespace portcullis {
 
+class EnvelopeReceiver;
 class IdentityProvider;
 
 // The parts of a running server that handlers use.
@@ -17,6 +18,7 @@ struct Resources {
   const Settings& settings;
   const SealKey& seal_key;
   const CertificateAuthority& ca;
+  const EnvelopeReceiver& device_key;
   LiveVersions& versions;
   Journal& journal;
   IdentityProvider* identity_provider;  // null without single sign-on
@@ -43,7 +45,6 @@ struct Plan {
   std::function<v1::ItemError*(size_t index)> error_of;
 };
 
-void mark_denied(v1::AuditRecord& record, const Error& error);
 void refuse_item(v1::AuditRecord& record, v1::ItemError& item, const Error& error);
 
 namespace handlers {

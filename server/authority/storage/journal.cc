@@ -1,6 +1,7 @@
 #include "server/authority/storage/journal.h"
 
 #include "client/sdk/clock.h"
+#include "lattice/policy/text.h"
 #include "server/authority/storage/store.h"
 #include "server/common/call.h"
 #include "server/common/log.h"
@@ -31,6 +32,11 @@ std::optional<Error> try_change(Database& database, Journal::Entry& entry) {
   return refusal;
 }
 
+void keep_only_refusal(Records& records, const Error& error) {
+  records.resize(error.fault() == Fault::kDenied && !records.empty() ? 1 : 0);
+  for (v1::AuditRecord& record : records) mark_denied(record, error);
+}
+
 }  // namespace
 
 v1::AuditRecord server_record(const std::string& action, const std::string& detail) {
@@ -47,6 +53,11 @@ v1::AuditRecord& add_record(Records& records, const std::string& action, const s
   if (!records.empty()) record.set_principal(records.front().principal());
   record.set_authority(authority);
   return records.emplace_back(std::move(record));
+}
+
+void mark_denied(v1::AuditRecord& record, const Error& error) {
+  record.set_denied(true);
+  record.set_detail(printable(error.what()));
 }
 
 void append_records(Database& database, Records records) {
@@ -118,7 +129,7 @@ void Journal::write(std::vector<Entry>& group, std::vector<std::optional<Error>>
   }
   for (size_t i = 0; i < group.size(); ++i) {
     if (group[i].change) errors[i] = try_change(database, group[i]);
-    if (errors[i]) continue;
+    if (errors[i]) keep_only_refusal(group[i].records, *errors[i]);
     for (v1::AuditRecord& record : group[i].records) store::append_audit_record(database, chain, record);
   }
   transaction.commit();

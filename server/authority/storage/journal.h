@@ -15,6 +15,8 @@ namespace portcullis {
 // A record of the server's own doing.
 v1::AuditRecord server_record(const std::string& action, const std::string& detail);
 
+void mark_denied(v1::AuditRecord& record, const Error& error);
+
 using Records = std::vector<v1::AuditRecord>;
 
 // Adds one in the name of the first.
@@ -33,7 +35,7 @@ class Journal {
  public:
   struct Entry {
     Records records;
-    // May be empty. If it throws, this entry alone is dropped.
+    // May be empty. If it throws, this entry alone is dropped, and a kDenied is recorded.
     Change change;
     // Called once, when the entry is durable or has failed.
     std::function<void(const std::optional<Error>&)> done;

@@ -67,7 +67,7 @@ CREATE INDEX versions_to_destroy ON versions (state, destroy_at);
 CREATE INDEX versions_to_back_up ON versions (backed_up);
 CREATE TABLE grants (
   principal TEXT NOT NULL REFERENCES principals,
-  authority TEXT NOT NULL REFERENCES authorities,
+  authority TEXT NOT NULL,
   kind TEXT NOT NULL,
   value TEXT NOT NULL,
   first_version INTEGER NOT NULL
@@ -79,6 +79,15 @@ CREATE TABLE standings (
   first_version INTEGER NOT NULL,
   has_had_keys INTEGER NOT NULL,
   PRIMARY KEY (principal, authority)
+);
+CREATE TABLE devices (
+  name TEXT PRIMARY KEY REFERENCES principals,
+  id BLOB NOT NULL UNIQUE,
+  public_key BLOB NOT NULL,
+  provisioned INTEGER NOT NULL,
+  challenge BLOB NOT NULL,
+  last_reading INTEGER NOT NULL,
+  last_command INTEGER NOT NULL
 );
 CREATE TABLE audit (
   sequence INTEGER PRIMARY KEY,
@@ -94,8 +103,8 @@ CREATE TABLE audit (
 )"};
 
 // Each comes after those that it refers to.
-constexpr std::array kTables = {"installation", "secrets",  "principals", "certificates", "join_tokens",
-                                "authorities",  "versions", "grants",     "standings",    "audit"};
+constexpr std::array kTables = {"installation", "secrets", "principals", "certificates", "join_tokens", "authorities",
+                                "versions",     "grants",  "standings",  "devices",      "audit"};
 
 int64_t applied_migrations(Database& database) {
   const int64_t applied = database.run("SELECT coalesce(max(number), 0) FROM migrations")[0].number(0);

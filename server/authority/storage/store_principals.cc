@@ -7,7 +7,9 @@ namespace portcullis::store {
 namespace {
 
 const std::string kSelectPrincipal =
-    "SELECT name, role, (SELECT count(*) FROM certificates WHERE principal = name), state, rate_limit, length(subject) "
+    "SELECT name, role, (SELECT count(*) FROM certificates WHERE principal = name) + "
+    "(SELECT count(*) FROM devices WHERE devices.name = principals.name AND provisioned = 1), state, rate_limit, "
+    "length(subject) "
     "FROM principals ";
 
 v1::Principal to_principal(const Row& row) {

@@ -1,11 +1,8 @@
-// Entry i is 7^bit_reverse(i) * 2^16 mod q, centred, with i reversed in 10 bits. n = 512 uses the first half.
-#ifndef PORTCULLIS_LATTICE_RLWE_TWIDDLES_H
-#define PORTCULLIS_LATTICE_RLWE_TWIDDLES_H
-
-#include "lattice/rlwe/rlwe.h"
+// psi is 7, and i is reversed in 10 bits. n = 512 uses the first half.
+#include "lattice/rlwe/arithmetic.h"
 
 // clang-format off
-static const int16_t kTwiddles[RLWE_MAX_N] = {
+const RLWE_FLASH int16_t kRlweTwiddles[RLWE_MAX_N] = {
      4091, -4401, -1229, -1081, -5329,  4342, -6014, -2530,  1591, -5890, -2812,  5266,   586,  5825, -4751, -2579,
      1134, -5882,  1711,   965, -5190, -4615,  3743, -5847, -1875, -4189,  1885,  1688,  1364, -1960, -2125, -3109,
       -79, -6049,   997,   117,  4783,  4407,  1549, -5217,  2829, -5831,  4431, -3412, -5145,  2564,  5664,  4042,
@@ -74,5 +71,3 @@ static const int16_t kTwiddles[RLWE_MAX_N] = {
 #endif
 };
 // clang-format on
-
-#endif

@@ -1,0 +1,92 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+
+#include <iostream>
+
+#include "client/cli/commands.h"
+#include "client/cli/terminal.h"
+#include "client/sdk/client.h"
+#include "client/sdk/clock.h"
+#include "client/sdk/login.h"
+#include "client/sdk/names.h"
+#include "client/sdk/x509.h"
+#include "lattice/policy/text.h"
+
+namespace portcullis::commands {
+namespace {
+
+Validity validity_in(const Profile& profile) { return validity_of(*certificate_from_pem(profile.certificate_pem)); }
+
+void check_server(Profile profile, const Address& address) {
+  profile.servers = {address};
+  v1::ServerStatus status;
+  try {
+    status = Client(profile).status();
+  } catch (const Error& error) {
+    // gRPC says little of why it could not connect.
+    if (error.fault() == Fault::kUnavailable) check_reachable(profile, address);
+    throw;
+  }
+  if (!status.problem().empty())
+    throw Error(Fault::kUnavailable, address.text() + " is not healthy: " + status.problem());
+  constexpr int64_t kToleratedSeconds = 60;
+  if (const int64_t ahead = unix_now() - status.time(); std::abs(ahead) > kToleratedSeconds) {
+    throw Error(Fault::kSystem, "this machine's clock is " + std::to_string(std::abs(ahead)) + " seconds " +
+                                    (ahead > 0 ? "ahead of " : "behind ") + address.text() +
+                                    "; set whichever is wrong");
+  }
+  std::cout << printable(address.text() + " is healthy: version " + status.server_version() + ", " +
+                         status.instruction_set() + " kernels")
+            << '\n';
+}
+
+}  // namespace
+
+void login(const Arguments& arguments) {
+  std::optional<ServerPin> pin;
+  if (arguments.server) {
+    const std::string& digits = arguments.ca_fingerprint;
+    if (digits.size() != 2 * sizeof(Digest) || !std::ranges::all_of(digits, absl::ascii_isxdigit)) {
+      throw Error(Fault::kInvalid, "--ca takes the 64 hexadecimal digits that `portcullis status` shows");
+    }
+    pin = {parse_addresses(*arguments.server), absl::HexStringToBytes(digits)};
+  }
+  const Profile profile = portcullis::login(arguments.folder(), read_secret("Token: "), pin);
+  say("Logged in to " + to_text(profile.servers) + " as " + profile.principal + ". The profile is " +
+      profile.folder.string());
+}
+
+void status(const Arguments& arguments) {
+  const Profile profile = arguments.profile();
+  if (unix_now() < validity_in(profile).issued_at - kClockSkew.count()) {
+    throw Error(Fault::kSystem, "this machine's clock says " + format_time(unix_now()) +
+                                    ", before its certificate was issued; set the clock");
+  }
+  std::optional<Error> first_problem;
+  for (const Address& address : profile.servers) {
+    try {
+      check_server(profile, address);
+    } catch (const Error& error) {
+      if (first_problem) say(std::string("portcullis: ") + error.what());
+      if (!first_problem) first_problem = error;
+    }
+  }
+  if (first_problem) throw Error(*first_problem);
+  std::cout << "The CA is " << hex(fingerprint_of(*certificate_from_pem(profile.ca_pem))) << '\n';
+}
+
+void whoami(const Arguments& arguments) {
+  const v1::Principal caller = Client(arguments.profile()).caller();
+  const Profile profile = arguments.profile();  // which that call may have renewed
+  std::vector<std::string> grants;
+  for (const v1::Grant& grant : caller.grants()) grants.push_back(describe_with_scope(grant));
+  Facts facts;
+  add(facts, "principal", caller.name());
+  add(facts, "role", name_of(caller.role()));
+  add(facts, "server", to_text(profile.servers));
+  add(facts, "certificate_until", format_time(validity_in(profile).expires_at));
+  add_list(facts, "grants", grants);
+  print_facts(facts, arguments.json);
+}
+
+}  // namespace portcullis::commands

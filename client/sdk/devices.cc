@@ -1,0 +1,138 @@
+#include "client/sdk/devices.h"
+
+#include "client/sdk/connection.h"
+#include "lattice/base/stream.h"
+#include "lattice/rlwe/envelope.h"
+#include "portcullis/v1/devices.grpc.pb.h"
+
+namespace portcullis {
+namespace {
+
+using Stub = v1::DeviceService::Stub;
+using Answer = std::optional<DeviceLink::Frame>;
+
+// An Arduino restarts when its port is opened, and misses the first request.
+void persist(const std::function<bool(int attempt)>& finish) {
+  constexpr int kAttempts = 8;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (finish(attempt)) return;
+  }
+  throw Error(Fault::kUnavailable,
+              "the device does not answer; check the port, the cable and the firmware, and run this again");
+}
+
+// Whether it succeeded. Throws the device's refusal, unless it is `again`, which asks for another attempt.
+bool accepted(const Answer& answer, std::optional<PclStatus> again = std::nullopt) {
+  if (!answer || answer->kind == again) return false;
+  switch (answer->kind) {
+    case kPclOk:
+      return true;
+    case kPclUnseeded:
+      throw Error(Fault::kDenied, "the device is not seeded; run `portcullis device seed`");
+    case kPclAlreadySeeded:
+      throw Error(Fault::kExists, "the device is seeded already, and only erasing its EEPROM undoes that");
+    case kPclUnprovisioned:
+      throw Error(Fault::kDenied, "the device is not provisioned; run `portcullis device provision`");
+    case kPclReplayed:
+      throw Error(Fault::kDenied, "the device has taken this command, or a later one, already");
+    case kPclStorageFailed:
+      throw Error(Fault::kSystem, "the device's EEPROM has failed");
+    default:
+      throw Error(Fault::kDamaged, "the device refuses that: it was altered, or is for another device");
+  }
+}
+
+std::string server_key(const Connection& connection) {
+  return connection.call(&Stub::GetDeviceKey, v1::GetDeviceKeyRequest()).public_key();
+}
+
+v1::DeviceTexts sealed_texts(const Connection& connection, const std::string& name,
+                             const std::vector<std::string>& texts) {
+  const EnvelopeSender envelope(server_key(connection), kDeviceDegree);
+  v1::DeviceTexts request;
+  request.set_name(name);
+  request.set_capsule(envelope.capsule().string());
+  for (const std::string& text : texts) request.add_sealed(envelope.seal(request.sealed_size(), name, text));
+  return request;
+}
+
+}  // namespace
+
+Devices::Devices(const Profile& profile)
+    : connection_(std::make_shared<Connection>(profile, Peer::kAuthority, profile.servers)) {}
+
+void Devices::seed(DeviceLink& link, const std::string& name) const {
+  const std::string key = server_key(*connection_);
+  persist([&](int) {
+    // Seeding is slow to time out, so something quick goes first.
+    if (!link.ask(kPclCommand)) return false;
+    const Secret seed = random_secret();
+    SecretBytes payload(seed.begin(), seed.end());
+    payload.insert(payload.end(), key.begin(), key.end());
+    const Answer answer = link.ask(kPclSeed, payload);
+    if (!accepted(answer)) return false;
+    v1::RegisterDeviceRequest request;
+    request.set_name(name);
+    request.set_public_key(answer->payload);
+    connection_->call(&Stub::RegisterDevice, request);
+    Answer locked;
+    persist([&](int) { return (locked = link.ask(kPclLock)).has_value(); });
+    return accepted(locked, kPclUnseeded);
+  });
+}
+
+std::string Devices::provision(DeviceLink& link) const {
+  v1::FinishProvisioningRequest finish;
+  persist([&](int) {
+    const Answer hello = link.ask(kPclHello);
+    if (!accepted(hello)) return false;
+    v1::BeginProvisioningRequest begin;
+    begin.set_hello(hello->payload);
+    const v1::BeginProvisioningResponse offer = connection_->call(&Stub::BeginProvisioning, begin);
+    const Answer confirmation = link.ask(kPclOffer, offer.offer());
+    finish.set_name(offer.name());
+    finish.set_confirmation(confirmation ? confirmation->payload : "");
+    return accepted(confirmation, kPclReplayed);
+  });
+  return connection_->call(&Stub::FinishProvisioning, finish).name();
+}
+
+void Devices::configure(const std::string& name, const std::string& settings) const {
+  connection_->call(&Stub::ConfigureDevice, sealed_texts(*connection_, name, {settings}));
+}
+
+std::vector<Outcome<Reading>> Devices::open_readings(const std::vector<std::string>& readings) const {
+  const EnvelopeReceiver receiver;
+  v1::OpenReadingsRequest request;
+  request.set_reply_key(receiver.public_key().string());
+  request.mutable_readings()->Add(readings.begin(), readings.end());
+  const v1::OpenReadingsResponse response = connection_->call(&Stub::OpenReadings, request);
+  Aead envelope = receiver.accept(response.reply_capsule());
+  std::vector<Outcome<Reading>> opened;
+  for (const auto& result : response.results()) {
+    std::optional<SecretBytes> text = envelope.open(opened.size(), result.device(), result.sealed_text());
+    if (text) {
+      opened.emplace_back(Reading{result.device(), std::move(*text)});
+    } else {
+      opened.emplace_back(Error(fault_of(result.error().code()), result.error().message()));
+    }
+  }
+  return opened;
+}
+
+std::vector<std::string> Devices::seal_commands(const std::string& name, const std::vector<std::string>& texts) const {
+  const v1::SealCommandsResponse response =
+      connection_->call(&Stub::SealCommands, sealed_texts(*connection_, name, texts));
+  return {response.commands().begin(), response.commands().end()};
+}
+
+void deliver_command(DeviceLink& link, ByteView command) {
+  persist([&](int attempt) {
+    const Answer answer = link.ask(kPclCommand, command);
+    if (attempt == 0 || !answer || answer->kind != kPclReplayed) return accepted(answer);
+    throw Error(Fault::kUnavailable,
+                "the device's answer was lost: it has spent the command, and may or may not have acted on it");
+  });
+}
+
+}  // namespace portcullis
