@@ -9,8 +9,18 @@ target_link_libraries(portcullis
   PUBLIC lattice portcullis_proto
   PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL ZLIB::ZLIB tomlplusplus::tomlplusplus absl::strings absl::time)
 
+target_compile_features(portcullis PUBLIC cxx_std_20)
+add_library(Portcullis::portcullis ALIAS portcullis)
+
+if(PORTCULLIS_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT PORTCULLIS_PROGRAMS)
+  return()
+endif()
+
 # The frame of a command-line program, which the server shares.
-add_library(portcullis_program STATIC cli/program.cc)
+add_library(portcullis_program STATIC cli/help.cc cli/program.cc)
 target_compile_definitions(portcullis_program PRIVATE PORTCULLIS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(portcullis_program PUBLIC portcullis CLI11::CLI11)
 
@@ -19,3 +29,9 @@ add_executable(portcullis_cli
   cli/subscribe_command.cc cli/terminal.cc cli/user_commands.cc)
 set_target_properties(portcullis_cli PROPERTIES OUTPUT_NAME portcullis)
 target_link_libraries(portcullis_cli PRIVATE portcullis_program nlohmann_json::nlohmann_json ${CSV_LIBRARY})
+
+add_executable(age-plugin-portcullis age/bech32.cc age/header_budget.cc age/main.cc age/references.cc age/stanza.cc)
+target_link_libraries(age-plugin-portcullis PRIVATE portcullis_program)
+
+add_executable(portcullis-git git/main.cc)
+target_link_libraries(portcullis-git PRIVATE portcullis_program)

@@ -74,6 +74,7 @@ add_check(gpu_on_host "" gpu_test)
 
 # Those that depend on the database run on both kinds.
 set(pytest ${CMAKE_COMMAND} -E env PORTCULLIS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} NATS_SERVER=${NATS_SERVER}
+           PYTHONPATH=${PROJECT_BINARY_DIR}/python
            ${PYTHON} -B -m pytest -q -p no:cacheprovider)
 file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS end_to_end)
@@ -89,6 +90,10 @@ set(on_path ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${CMAKE_RUNT
             --modify PATH=path_list_append:/usr/sbin)
 add_check(demo "" ${on_path} ${PROJECT_SOURCE_DIR}/docs/demo.sh)
 add_check(demo_device "" ${on_path} ${PROJECT_SOURCE_DIR}/docs/demo.sh device)
+
+# For the linter. e2e/test_packages.py builds it against the installed library.
+add_library(example OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/example/example.cc)
+target_link_libraries(example PRIVATE portcullis)
 
 add_executable(portcullis-bench
   bench/avr_bench.cc bench/file_bench.cc bench/lattice_bench.cc bench/main.cc bench/proxy_bench.cc bench/server_bench.cc)

@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "client/cli/commands.h"
+#include "client/cli/examples.h"
 #include "client/cli/program.h"
 #include "lattice/policy/text.h"
 #include "lattice/scheme/scheme.h"
@@ -14,7 +15,6 @@ class Grammar {
   void add_to(CLI::App& app) {
     app.add_option("--profile", a_.profile_folder, "Profile folder (default: PORTCULLIS_PROFILE, else in ~/.config)")
         ->type_name("DIR");
-    app.footer("Exit codes: 0 done, 1 failed, 2 wrong usage, 3 not permitted, 4 server unreachable.");
     CLI::App& login = command(app, "login", "Enrol with a join token or an ID token, from standard input or a prompt",
                               commands::login);
     CLI::Option* server = login.add_option("--server", a_.server, "For an ID token: HOST:PORT, or several with commas")
@@ -37,6 +37,8 @@ class Grammar {
     add_access_commands(admin);
     add_fleet_commands(group(admin, "device", "Manage devices, and who may use them"));
     add_audit_commands(group(admin, "audit", "Read the audit log"));
+    add_client_examples(app);
+    app.footer("Exit codes: 0 done, 1 failed, 2 wrong usage, 3 not permitted, 4 server unreachable.");
   }
 
  private:

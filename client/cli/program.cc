@@ -9,6 +9,7 @@
 #include <csignal>
 #include <iostream>
 
+#include "client/cli/help.h"
 #include "lattice/base/error.h"
 #include "lattice/policy/text.h"
 #include "lattice/ring/isa.h"
@@ -49,34 +50,50 @@ void prepare_process() {
 
 }  // namespace
 
-int run_program(const char* name, const char* description, int argc, char** argv,
-                const std::function<void(CLI::App&)>& add_commands) {
+int run_guarded(const char* name, const std::function<void()>& work) {
   const auto fail = [&](const std::string& message, ExitCode code) {
     std::cerr << name << ": " << printable(message) << '\n';
     return code;
   };
-  CLI::App app(description, name);
   try {
     prepare_process();
-    app.set_version_flag("--version", std::string(name) + " " + PORTCULLIS_VERSION);
-    app.require_subcommand(1);
-    app.fallthrough();
-    add_commands(app);
-    app.parse(argc, argv);
+    work();
     return std::cout.flush() ? kDone : fail("cannot write standard output", kFailed);
-  } catch (const CLI::Success& help_or_version) {
-    return app.exit(help_or_version);
-  } catch (const CLI::ParseError& error) {
-    // A mistyped subcommand is reported as a missing one, so name what was not understood.
-    const std::vector<std::string> unknown = app.remaining(true);
-    const std::string cause =
-        unknown.empty() ? error.what() : "unexpected argument " + in_quotes(unknown.front().substr(0, 24));
-    return fail(cause + "; see --help", kWrongUsage);
   } catch (const Error& error) {
     return fail(error.what(), exit_code(error.fault()));
   } catch (const std::exception& error) {
     return fail(error.what(), kFailed);
   }
+}
+
+int run_program(const char* name, const char* description, int argc, char** argv,
+                const std::function<void(CLI::App&)>& add_commands) {
+  return run_guarded(name, [&] {
+    CLI::App app(description, name);
+    app.set_version_flag("--version", std::string(name) + " " + PORTCULLIS_VERSION);
+    app.require_subcommand(1);
+    app.fallthrough();
+    add_commands(app);
+    try {
+      // These two serve the packages' man pages and shell completions.
+      const std::string_view first = argc > 1 ? argv[1] : "";
+      if (first == "--print-manual") {
+        std::cout << manual_of(app);
+      } else if (first == "--complete") {
+        std::cout << completions_after(app, {argv + 2, argv + argc});
+      } else {
+        app.parse(argc, argv);
+      }
+    } catch (const CLI::Success& help_or_version) {
+      app.exit(help_or_version);
+    } catch (const CLI::ParseError& error) {
+      // A mistyped subcommand is reported as a missing one, so name what was not understood.
+      const std::vector<std::string> unknown = app.remaining(true);
+      const std::string cause =
+          unknown.empty() ? error.what() : "unexpected argument " + in_quotes(unknown.front().substr(0, 24));
+      throw Error(Fault::kInvalid, cause + "; see --help");
+    }
+  });
 }
 
 }  // namespace portcullis

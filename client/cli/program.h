@@ -8,7 +8,10 @@ class App;
 
 namespace portcullis {
 
-// Parses the command line, which runs the chosen command, and turns its failure into a message and an exit code.
+// Runs `work`, and turns its failure into a message and an exit code.
+int run_guarded(const char* name, const std::function<void()>& work);
+
+// Parses the command line, which runs the chosen command, under `run_guarded`.
 int run_program(const char* name, const char* description, int argc, char** argv,
                 const std::function<void(CLI::App&)>& add_commands);
 

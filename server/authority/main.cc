@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "client/cli/help.h"
 #include "client/cli/program.h"
 #include "lattice/base/error.h"
 #include "lattice/base/secret_pages.h"
@@ -159,6 +160,15 @@ void add_commands(CLI::App& app, Arguments& a) {
   for_recover->add_option("--principal", a.principal, "Whose profile it is")->type_name("NAME")->capture_default_str();
   for_recover->add_option("--address", a.addresses, "Where the server is (default: as in server.toml)")
       ->type_name("ADDR");
+  add_examples(app, {
+                        "portcullis-server init --dir /var/lib/portcullis --name keys.example.org",
+                        "portcullis-server dev --dir server",
+                        "portcullis-server run --dir /var/lib/portcullis",
+                        "portcullis-server backup --dir /var/lib/portcullis -o portcullis.backup",
+                        "portcullis-server restore --dir new --seal-key seal.key portcullis.backup",
+                        "portcullis-server reseal --dir /var/lib/portcullis --seal-key /etc/portcullis/new.key",
+                        "portcullis-server recover-admin --dir /var/lib/portcullis | portcullis login",
+                    });
 }
 
 }  // namespace

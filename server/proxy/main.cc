@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "client/cli/help.h"
 #include "client/cli/program.h"
 #include "client/sdk/clock.h"
 #include "gpu/cuda_device.h"
@@ -89,6 +90,7 @@ void add_commands(CLI::App& app, Arguments& a) {
   certificate->needs(nats_file("--nats-key", a.nats.key_file, "Its key")->needs(certificate));
   nats_file("--nats-creds", a.nats.credentials_file, "A JWT and its seed");
   command.footer("NATS_USER and NATS_PASSWORD, or NATS_TOKEN, are read from the environment.");
+  add_examples(app, {"portcullis-proxy run --profile proxy --listen 0.0.0.0:8472 --nats tls://nats.example.org:4222"});
   command.callback([&a, nats] { run(a, nats->count() != 0); });
 }
 

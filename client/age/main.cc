@@ -1,0 +1,123 @@
+// An age plugin, as https://c2sp.org/age-plugin describes them.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "client/age/header_budget.h"
+#include "client/age/references.h"
+#include "client/age/stanza.h"
+#include "client/cli/help.h"
+#include "client/cli/program.h"
+#include "lattice/base/error.h"
+#include "lattice/policy/text.h"
+
+namespace portcullis {
+namespace {
+
+constexpr const char* kName = "age-plugin-portcullis";
+constexpr const char* kStanzaType = "portcullis";
+
+std::vector<Stanza> commands(std::vector<Stanza> phase, std::string_view name, size_t arguments = 0) {
+  std::erase_if(phase,
+                [&](const Stanza& stanza) { return stanza.words[0] != name || stanza.words.size() <= arguments; });
+  return phase;
+}
+
+std::vector<Stanza> wrap(const std::vector<Stanza>& phase) {
+  if (!commands(phase, "add-identity").empty())
+    throw Error(Fault::kInvalid, "an identity cannot be encrypted to; use a recipient");
+  std::vector<Stanza> answers;
+  if (!commands(phase, "extension-labels").empty()) answers.push_back({{"labels", "postquantum"}});
+  const std::vector<Stanza> file_keys = commands(phase, "wrap-file-key");
+  for (const Stanza& recipient : commands(phase, "add-recipient", 1)) {
+    for (size_t file = 0; file < file_keys.size(); ++file) {
+      answers.push_back({{"recipient-stanza", std::to_string(file), kStanzaType},
+                         wrap_file_key(recipient.words[1], file_keys[file].body)});
+      spend_header_bytes(file_keys[file].body, answers.back().text().size());
+    }
+  }
+  return answers;
+}
+
+// A failure counts only if nothing else opens a file: with the server down, a later stanza may have a cached key.
+std::vector<Stanza> unwrap(const std::vector<Stanza>& phase) {
+  std::vector<Stanza> answers;
+  std::exception_ptr failure;
+  const std::vector<Stanza> identities = commands(phase, "add-identity", 1);
+  for (const Stanza& stanza : commands(phase, "recipient-stanza", 2)) {
+    const std::vector<std::string> answer = {"file-key", stanza.words[1]};
+    for (const Stanza& identity : identities) {
+      if (stanza.words[2] != kStanzaType || std::ranges::count(answers, answer, &Stanza::words) != 0) break;
+      try {
+        if (auto file_key = unwrap_file_key(identity.words[1], stanza.body))
+          answers.push_back({answer, std::move(*file_key)});
+      } catch (const Error&) {
+        failure = std::current_exception();
+      }
+    }
+  }
+  if (answers.empty() && failure) std::rethrow_exception(failure);
+  return answers;
+}
+
+void converse(std::vector<Stanza> (*answer)(const std::vector<Stanza>&)) {
+  const std::vector<Stanza> phase = read_phase();
+  std::vector<Stanza> answers;
+  try {
+    answers = answer(phase);
+  } catch (const std::exception& error) {
+    answers = {{{"error", "internal"}, printable(error.what())}};
+  }
+  std::ranges::for_each(answers, tell_age);
+  tell_age({{"done"}});
+}
+
+struct Arguments {
+  std::optional<std::string> profile;
+  std::optional<std::string> public_file;
+  std::optional<std::string> key_file;
+  std::optional<std::string> policy;
+  std::string authority;
+  std::string identity;
+
+  Profile load_profile() const {
+    return Profile::load(profile ? std::filesystem::path(*profile) : Profile::default_folder());
+  }
+};
+
+void add_commands(CLI::App& app, Arguments& a) {
+  app.add_option("--profile", a.profile, "Profile folder (default: PORTCULLIS_PROFILE, else in ~/.config)")
+      ->type_name("DIR");
+  CLI::App& recipient = *app.add_subcommand("recipient", "Print a recipient, for age -r")->callback([&a] {
+    const Audience audience = a.policy ? Audience::policy(*a.policy) : Audience::identities({a.identity});
+    std::cout << (a.public_file ? recipient_for_public_file(*a.public_file, audience)
+                                : recipient_for_authority(a.load_profile(), a.authority, audience))
+              << '\n';
+  });
+  CLI::App& source = *recipient.add_option_group("Public parameters")->require_option(1);
+  source.add_option("--authority", a.authority, "Always its newest version")->type_name("NAME");
+  source.add_option("--public", a.public_file, "A public file, to encrypt offline")->type_name("FILE");
+  CLI::App& audience = *recipient.add_option_group("Who can decrypt")->require_option(1);
+  audience.add_option("--to", a.identity, "For ibe: an identity")->type_name("ID");
+  audience.add_option("--policy", a.policy, "For cp-abe: a policy")->type_name("P");
+  app.add_subcommand("identity", "Print an identity, for age -i, which refers to the profile and holds no secret")
+      ->callback([&a] {
+        std::cout << identity_for(a.key_file ? std::filesystem::path(*a.key_file) : a.load_profile().folder) << '\n';
+      })
+      ->add_option("--key", a.key_file, "Refer to this key file instead")
+      ->type_name("FILE");
+  add_examples(app, {"age-plugin-portcullis recipient --authority mail --to ann@example.org >ann.txt",
+                     "age-plugin-portcullis identity >identity.txt"});
+}
+
+}  // namespace
+}  // namespace portcullis
+
+int main(int argc, char** argv) {
+  using namespace portcullis;
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "--age-plugin=recipient-v1") return run_guarded(kName, [] { converse(wrap); });
+  if (first == "--age-plugin=identity-v1") return run_guarded(kName, [] { converse(unwrap); });
+  Arguments arguments;
+  return run_program(kName, "Lets age encrypt to Portcullis identities and policies.", argc, argv,
+                     [&](CLI::App& app) { add_commands(app, arguments); });
+}

@@ -1,0 +1,112 @@
+#include "client/age/references.h"
+
+#include <absl/strings/ascii.h>
+
+#include "client/age/bech32.h"
+#include "client/sdk/keyring.h"
+#include "client/sdk/x509.h"
+
+namespace portcullis {
+namespace {
+
+const std::string kRecipientPrefix = "age1portcullis";
+const std::string kIdentityPrefix = "age-plugin-portcullis-";
+
+// A letter for the audience's kind, a fingerprint, an authority's name or an absolute path, a NUL, and the audience.
+struct Recipient {
+  std::string fingerprint;  // of the CA for a name, and of the version for a path
+  std::string reference;
+  Audience audience;
+
+  std::string encode() const {
+    constexpr size_t kLongestLine = 4096;
+    const char kind = audience.access == Access::kIdentity ? 'i' : 'p';
+    std::string text = encode_bech32(kRecipientPrefix, kind + fingerprint + reference + '\0' + audience.texts.at(0));
+    if (text.size() > kLongestLine)
+      throw Error(Fault::kInvalid, "age limits a recipient to about 2,400 bytes of policy");
+    return text;
+  }
+
+  static Recipient decode(std::string_view text) {
+    const std::string data = decode_bech32(kRecipientPrefix, text);
+    const size_t end = data.find('\0', 1 + sizeof(Digest));
+    if (end == std::string::npos || (data[0] != 'i' && data[0] != 'p'))
+      throw Error(Fault::kInvalid, "the recipient is from a newer Portcullis");
+    const std::string audience = data.substr(end + 1);
+    return {data.substr(1, sizeof(Digest)), data.substr(1 + sizeof(Digest), end - 1 - sizeof(Digest)),
+            data[0] == 'i' ? Audience::identities({audience}) : Audience::policy(audience)};
+  }
+};
+
+std::string ca_of(const Profile& profile) {
+  return ByteView(fingerprint_of(*certificate_from_pem(profile.ca_pem))).string();
+}
+
+std::string version_of(const PublicFile& file) { return ByteView(file.for_encryption().key().fingerprint()).string(); }
+
+PublicFile read_public_file(const std::filesystem::path& path) {
+  InputFile file(path);
+  return PublicFile::read(file);
+}
+
+std::string encrypted(const PublicFile& file, const Audience& audience, ByteView plain) {
+  MemorySource in(plain);
+  MemorySink out;
+  encrypt(file.for_encryption(), audience, in, out);
+  return ByteView(out.bytes()).string();
+}
+
+}  // namespace
+
+// Each encrypts once, so that a mistake shows now.
+std::string recipient_for_authority(const Profile& profile, const std::string& authority, const Audience& audience) {
+  encrypted(PublicFile(Client(profile).public_parameters(authority)), audience, {});
+  return Recipient{ca_of(profile), authority, audience}.encode();
+}
+
+std::string recipient_for_public_file(const std::filesystem::path& path, const Audience& audience) {
+  const PublicFile file = read_public_file(path);
+  encrypted(file, audience, {});
+  return Recipient{version_of(file), absolute(path), audience}.encode();
+}
+
+std::string identity_for(const std::filesystem::path& path) {
+  return absl::AsciiStrToUpper(encode_bech32(kIdentityPrefix, canonical(path).string()));
+}
+
+std::string wrap_file_key(std::string_view recipient, ByteView file_key) {
+  const auto [fingerprint, reference, audience] = Recipient::decode(recipient);
+  if (reference.starts_with('/')) {
+    const PublicFile file = read_public_file(reference);
+    if (version_of(file) != fingerprint)
+      throw Error(Fault::kDenied, reference + " has changed; make the recipient again");
+    return encrypted(file, audience, file_key);
+  }
+  const Profile profile = Profile::load(Profile::default_folder());
+  if (ca_of(profile) != fingerprint)
+    throw Error(Fault::kDenied, "the recipient is for another server than the profile's");
+  return encrypted(PublicFile(Client(profile).public_parameters(reference)), audience, file_key);
+}
+
+std::optional<std::string> unwrap_file_key(std::string_view identity, ByteView wrapped) {
+  // `age -j portcullis` gives an empty one.
+  const std::string reference = decode_bech32(kIdentityPrefix, identity);
+  const std::filesystem::path path = reference.empty() ? Profile::default_folder() : std::filesystem::path(reference);
+  const std::optional<Profile> profile = is_regular_file(path) ? std::nullopt : std::optional(Profile::load(path));
+  const KeyFinder find_key = [&](const v1::EncryptedHeader& header) {
+    if (profile) return Keyring(*profile).find(header);
+    InputFile file(path);
+    return Key::read(file);
+  };
+  MemorySource in(wrapped);
+  MemorySink out;
+  try {
+    decrypt(find_key, in, out);
+    return ByteView(out.bytes()).string();
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kDenied && error.fault() != Fault::kNotFound) throw;
+    return std::nullopt;
+  }
+}
+
+}  // namespace portcullis

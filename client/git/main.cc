@@ -1,0 +1,122 @@
+// Stands in for gpgsm as git's gpg.x509.program: git passes it gpg's options, and reads gpg's status lines.
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+
+#include <cstdio>
+#include <iostream>
+
+#include "client/cli/program.h"
+#include "client/sdk/client.h"
+#include "client/sdk/clock.h"
+#include "client/sdk/signature.h"
+#include "lattice/policy/identity.h"
+#include "lattice/policy/text.h"
+
+namespace portcullis {
+namespace {
+
+namespace fs = std::filesystem;
+
+const std::string kBegin = "-----BEGIN SIGNED MESSAGE-----";
+const std::string kEnd = "-----END SIGNED MESSAGE-----";
+
+// `options` is a literal.
+std::vector<std::string> git_config(const std::string& options) {
+  FILE* pipe = popen(("git config --null --get-all " + options).c_str(), "re");
+  if (pipe == nullptr) throw_errno("cannot run git");
+  std::string text;
+  for (int byte = std::fgetc(pipe); byte != EOF; byte = std::fgetc(pipe)) text += static_cast<char>(byte);
+  const int status = pclose(pipe);
+  // 1 means that it is not set. Any other failure must not pass for an empty list of signers.
+  if (!WIFEXITED(status) || WEXITSTATUS(status) > 1) throw Error(Fault::kSystem, "cannot read git's configuration");
+  return absl::StrSplit(text, '\0', absl::SkipEmpty());
+}
+
+Digest digest_of_input() {
+  InputFile payload("-");
+  return digest_of(payload);
+}
+
+void sign(const std::string& authority) {
+  constexpr size_t kColumns = 64;
+  const Digest digest = digest_of_input();
+  if (authority.find('<') != std::string::npos)
+    throw Error(Fault::kInvalid, "set git's user.signingKey to the authority's name");
+  MemorySink signature;
+  write_signature(signature, Client(Profile::load(Profile::default_folder())).sign(authority, digest));
+  std::cout << kBegin << '\n';
+  for (const absl::string_view line :
+       absl::StrSplit(absl::Base64Escape(ByteView(signature.bytes()).string()), absl::ByLength(kColumns))) {
+    std::cout << line << '\n';
+  }
+  std::cout << kEnd << '\n';
+  std::cerr << "[GNUPG:] BEGIN_SIGNING\n[GNUPG:] SIG_CREATED D\n";
+}
+
+v1::Signature read_armoured(const fs::path& path) {
+  std::string bytes;
+  absl::Base64Unescape(absl::StrReplaceAll(read_file(path), {{kBegin, ""}, {kEnd, ""}}), &bytes);
+  MemorySource in(bytes);
+  return read_signature(in);
+}
+
+std::optional<PublicFile> pinned_file_for(const v1::Signature& signature) {
+  for (const fs::path pinned : git_config("--type=path portcullis.publicFile")) {
+    // A relative path would be in the work tree, which whoever made the commit controls.
+    if (!pinned.is_absolute())
+      throw Error(Fault::kInvalid, "portcullis.publicFile must be an absolute path, outside the repository");
+    InputFile in(pinned);
+    PublicFile file = PublicFile::read(in);
+    if (names_version(signature, file.for_verification().key())) return file;
+  }
+  return std::nullopt;
+}
+
+void check(const fs::path& path) {
+  const Digest digest = digest_of_input();
+  std::cout << "[GNUPG:] NEWSIG\n";
+  std::string verdict = "BADSIG unknown unknown";
+  try {
+    const v1::Signature signature = read_armoured(path);
+    const std::string key = hex(signature.fingerprint());
+    const std::string who = printable(signature.signer());
+    const std::string version = describe_version(signature.authority(), signature.version());
+    const std::optional<PublicFile> file = pinned_file_for(signature);
+    verdict = (file ? "BADSIG " : "ERRSIG ") + key + " unknown";
+    if (!file)
+      throw Error(Fault::kDenied, "no portcullis.publicFile is for authority " + version + " with this fingerprint");
+    verify(file->for_verification(), signature, digest);
+    const std::vector<std::string> signers = git_config("portcullis.signer");
+    const auto allows = [&](const std::string& pattern) {
+      return identity_matches(canonical_identity_pattern(pattern), signature.signer());
+    };
+    if (!signers.empty() && std::ranges::none_of(signers, allows))
+      throw Error(Fault::kDenied, in_quotes(who) + " is not a portcullis.signer");
+    std::cout << "[GNUPG:] GOODSIG " << key << ' ' << who << "\n[GNUPG:] VALIDSIG " << key
+              << " \n[GNUPG:] TRUST_FULLY 0\n";
+    std::cerr << "Good signature by " << who << " at " << format_time(signature.signed_at()) << ", from authority "
+              << version << '\n';
+  } catch (const Error&) {
+    std::cout << "[GNUPG:] " << verdict << '\n';
+    throw;
+  }
+}
+
+void run(std::span<char*> arguments) {
+  for (size_t i = 1; i + 1 < arguments.size(); ++i) {
+    if (arguments[i] == std::string_view("-bsau")) return sign(arguments[i + 1]);
+    if (arguments[i] == std::string_view("--verify")) return check(arguments[i + 1]);
+  }
+  throw Error(
+      Fault::kInvalid,
+      "git runs this program; set gpg.format to x509, gpg.x509.program to portcullis-git, user.signingKey to an "
+      "authority, and portcullis.publicFile to its public file");
+}
+
+}  // namespace
+}  // namespace portcullis
+
+int main(int argc, char** argv) {
+  return portcullis::run_guarded("portcullis-git", [&] { portcullis::run({argv, argv + argc}); });
+}

@@ -1,0 +1,2 @@
+set -l program (basename (status filename) .fish)
+complete -c $program -a "($program --complete (commandline -opc))"

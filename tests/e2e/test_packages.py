@@ -1,0 +1,47 @@
+"""The Debian packages, unpacked away from the checkout."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from conftest import BIN
+
+ROOT = Path(__file__).parents[2]
+
+
+def shell(script, **environment):
+    result = subprocess.run(
+        ["bash", "-ec", script], env=os.environ | environment, capture_output=True, text=True, timeout=250, check=False
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def test_the_packages_work_by_themselves(server):
+    shell(
+        f"cpack --config {BIN.parent}/CPackConfig.cmake -B packages; for p in packages/*.deb; do dpkg -x $p root; done"
+    )
+    names = sorted(path.name.split("_")[0] for path in Path("packages").glob("*.deb"))
+    assert names == ["libportcullis-dev", "portcullis", "portcullis-proxy", "portcullis-server"]
+    needs = shell("dpkg -f packages/portcullis_*.deb Depends")
+    assert "libssl" in needs
+    assert not any(word in needs for word in ("sqlite", "libpq", "cuda", "nats"))
+    assert not [path for path in Path("root").rglob("*.cmake") if str(ROOT) in path.read_text()]
+    assert Path("root/usr/lib/systemd/system/portcullis-server.service.d/hardening.conf").exists()
+
+    installed = {"PATH": f"{Path('root/usr/bin').absolute()}:/usr/bin", "PORTCULLIS_PROFILE": server.cli.profile}
+    assert (
+        shell("echo text | portcullis encrypt --authority mail --to admin | portcullis decrypt", **installed)
+        == "text\n"
+    )
+    shell("portcullis-server init --dir new --name localhost; portcullis-proxy --version", **installed)
+    manual = shell("man --warnings -l root/usr/share/man/man1/portcullis.1 2>&1", MANWIDTH="200")
+    assert "admin authority create" in manual
+    assert "warning" not in manual
+    completing = "COMP_WORDS=(portcullis admin user re); COMP_CWORD=3; _portcullis portcullis re; echo ${COMPREPLY[@]}"
+    assert shell(f". root/usr/share/bash-completion/completions/portcullis; {completing}", **installed) == "revoke\n"
+
+    shell(
+        f"cp -r {ROOT}/docs/example .; cmake -S example -B built -G Ninja -DCMAKE_PREFIX_PATH=$PWD/root/usr; ninja -C built"
+    )
+    assert shell("built/example", **installed) == "hello\n"
