@@ -7,8 +7,7 @@ add_library(portcullis STATIC
 target_include_directories(portcullis PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/portcullis>)
 target_link_libraries(portcullis
   PUBLIC lattice portcullis_proto
-  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL ZLIB::ZLIB tomlplusplus::tomlplusplus absl::strings absl::time)
-
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL ZLIB::ZLIB tomlplusplus::tomlplusplus)
 target_compile_features(portcullis PUBLIC cxx_std_20)
 add_library(Portcullis::portcullis ALIAS portcullis)
 
@@ -35,3 +34,5 @@ target_link_libraries(age-plugin-portcullis PRIVATE portcullis_program)
 
 add_executable(portcullis-git git/main.cc)
 target_link_libraries(portcullis-git PRIVATE portcullis_program)
+
+set_target_properties(portcullis_cli age-plugin-portcullis portcullis-git PROPERTIES STATIC_GRPC ${PORTCULLIS_STATIC_GRPC})

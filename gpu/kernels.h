@@ -6,6 +6,7 @@
 
 #include "gpu/arithmetic.h"
 #include "lattice/policy/diagram.h"
+#include "lattice/ring/packing_kernels.h"
 
 namespace portcullis::gpu {
 

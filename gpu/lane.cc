@@ -55,9 +55,10 @@ void Lane::start(const SlotKey& key, const RingView& ring) {
     }
   });
   device_.copy(queue_, input_.get(), host_input_.get(), kStretchBytes + slots.size() * slot_size);
-  device_.launch(queue_, slots.size() * key.bit_columns(),
-                 SlotKernel{ring.forward, key.params().block_format(),
-                            as<uint64_t>(input_) + kStretchBytes / sizeof(uint64_t), as<Word>(slots_)});
+  constexpr size_t kStretchWords = kStretchBytes / 8;
+  device_.launch(
+      queue_, slots.size() * key.bit_columns(),
+      SlotKernel{ring.forward, key.params().block_format(), as<uint64_t>(input_) + kStretchWords, as<Word>(slots_)});
   device_.launch(queue_, targets_.size() * ProductKernel::kBlocksPerStretch,
                  ProductKernel{ring.modulus, static_cast<int>(key.columns()), static_cast<int>(key.bit_columns()),
                                as<Stretch>(input_), as<Word>(slots_), as<Word>(sums_)});

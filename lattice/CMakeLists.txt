@@ -7,7 +7,7 @@ set(PORTCULLIS_ISAS ${isas} PARENT_SCOPE)
 set(avx2_flags -mavx2 -mfma -mbmi2)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512ifma)
 foreach(isa IN LISTS isas)
-  add_library(kernels_${isa} OBJECT ring/kernels.cc sample/kernels.cc)
+  add_library(kernels_${isa} OBJECT ring/kernels.cc ring/packing_kernels.cc sample/kernels.cc)
   # Always optimised: a helper that is not inlined could be shared with code for another processor.
   target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags} -O3 -ffp-contract=fast -Wno-psabi)
   list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${isa}>)
@@ -20,7 +20,7 @@ target_compile_options(rlwe PRIVATE -O3)
 add_library(lattice_core STATIC
   base/aead.cc base/bytes.cc base/cache.cc base/error.cc base/hash.cc base/parallel.cc base/secret_pages.cc
   base/stream.cc
-  ring/fourier.cc ring/isa.cc ring/packing.cc ring/ring.cc
+  ring/fourier.cc ring/isa.cc ring/packing.cc ring/rice_code.cc ring/ring.cc
   sample/gaussian.cc sample/noise.cc
   trapdoor/covariance.cc trapdoor/shape.cc trapdoor/trapdoor.cc
   evaluate/cpu_evaluator.cc evaluate/slot_key.cc evaluate/walk.cc scheme/params.cc

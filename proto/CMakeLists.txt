@@ -11,4 +11,17 @@ endforeach()
 
 add_library(portcullis_proto STATIC ${sources})
 target_include_directories(portcullis_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
-target_link_libraries(portcullis_proto PUBLIC protobuf::libprotobuf gRPC::grpc++)
+
+# Loading gRPC's fifty shared libraries takes longer than most commands do. A program with the property STATIC_GRPC gets
+# the archives instead.
+pkg_check_modules(grpc_archives REQUIRED grpc++ protobuf)
+set(archives ${grpc_archives_STATIC_LIBRARIES})
+list(FILTER archives INCLUDE REGEX "^(absl_.*|address_sorting|cares|gpr|grpc.*|protobuf|re2|upb)$")
+list(REMOVE_DUPLICATES archives)
+list(TRANSFORM archives REPLACE "(.+)" "lib\\1.a")
+list(JOIN archives " " archives)
+file(CONFIGURE OUTPUT grpc_archives.ld CONTENT "GROUP(${archives})")
+set(static ${CMAKE_CURRENT_BINARY_DIR}/grpc_archives.ld OpenSSL::SSL ZLIB::ZLIB)
+set(shared protobuf::libprotobuf gRPC::grpc++ absl::strings absl::time)
+target_link_libraries(portcullis_proto PUBLIC
+  "$<BUILD_INTERFACE:$<IF:$<BOOL:$<TARGET_PROPERTY:STATIC_GRPC>>,${static},${shared}>>" "$<INSTALL_INTERFACE:${shared}>")

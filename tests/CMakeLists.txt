@@ -19,7 +19,7 @@ function(add_check name isa)
 endfunction()
 
 add_executable(lattice_test
-  lattice/ibe_test.cc lattice/identity_test.cc lattice/ring_test.cc lattice/rlwe_test.cc lattice/sample_test.cc
+  lattice/ibe_test.cc lattice/identity_test.cc lattice/rice_code_test.cc lattice/ring_test.cc lattice/rlwe_test.cc lattice/sample_test.cc
   lattice/sign_test.cc lattice/strength_test.cc lattice/trapdoor_test.cc)
 target_link_libraries(lattice_test PRIVATE test_main)
 add_executable(abe_test lattice/abe_test.cc lattice/delegation_test.cc lattice/kp_noise_test.cc)
@@ -96,5 +96,6 @@ add_library(example OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/example/e
 target_link_libraries(example PRIVATE portcullis)
 
 add_executable(portcullis-bench
-  bench/avr_bench.cc bench/file_bench.cc bench/lattice_bench.cc bench/main.cc bench/proxy_bench.cc bench/server_bench.cc)
+  bench/avr_bench.cc bench/file_bench.cc bench/floor_bench.cc bench/lattice_bench.cc bench/main.cc
+  bench/paper_bench.cc bench/proxy_bench.cc bench/server_bench.cc)
 target_link_libraries(portcullis-bench PRIVATE server_authority server_proxy simulated_avr benchmark::benchmark)

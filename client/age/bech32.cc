@@ -34,7 +34,8 @@ uint32_t checksum(const std::string& prefix, const std::string& digits) {
     low += static_cast<char>(letter & 31);
   }
   uint32_t sum = 1;
-  for (const unsigned char digit : high + '\0' + low + digits + std::string(kChecksumDigits, '\0')) {
+  const std::string all = high + '\0' + low + digits + std::string(kChecksumDigits, '\0');
+  for (const unsigned char digit : all) {
     const uint32_t top = sum >> 25;
     sum = (sum & 0x1ffffff) << 5 ^ digit;
     for (size_t i = 0; i < kGenerator.size(); ++i) sum ^= (top >> i & 1) * kGenerator.at(i);

@@ -24,7 +24,7 @@ constexpr std::array<std::string_view, 7> kColumns = {"principal", "role",   "au
 std::string trimmed(std::string_view text) {
   std::u32string characters = decode_utf8(text, "a cell");
   const auto is_blank = [](char32_t character) { return is_space(character) || character == U'\ufeff'; };
-  characters.erase(std::find_if_not(characters.rbegin(), characters.rend(), is_blank).base(), characters.end());
+  while (!characters.empty() && is_blank(characters.back())) characters.pop_back();
   characters.erase(characters.begin(), std::ranges::find_if_not(characters, is_blank));
   return encode_nfc(characters);
 }

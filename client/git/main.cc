@@ -23,6 +23,7 @@ const std::string kEnd = "-----END SIGNED MESSAGE-----";
 
 // `options` is a literal.
 std::vector<std::string> git_config(const std::string& options) {
+  // NOLINTNEXTLINE(bugprone-command-processor)
   FILE* pipe = popen(("git config --null --get-all " + options).c_str(), "re");
   if (pipe == nullptr) throw_errno("cannot run git");
   std::string text;

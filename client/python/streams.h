@@ -68,6 +68,37 @@ class FileSink final : public Sink {
   nb::object write_;
 };
 
+// Writes straight into the bytes object that is returned.
+class BytesSink final : public Sink {
+ public:
+  void write(ByteView bytes) override {
+    if (filled_ + bytes.size() > capacity_) {
+      const nb::gil_scoped_acquire gil;
+      resize(2 * (filled_ + bytes.size()));
+    }
+    std::ranges::copy(bytes, PyBytes_AS_STRING(object_.ptr()) + filled_);
+    filled_ += bytes.size();
+  }
+
+  nb::object finish() {
+    resize(filled_);
+    return std::move(object_);
+  }
+
+ private:
+  void resize(size_t size) {
+    PyObject* bytes = object_.release().ptr();
+    if (_PyBytes_Resize(&bytes, static_cast<Py_ssize_t>(size)) != 0) throw nb::python_error();
+    object_ = nb::steal(bytes);
+    prefer_huge_pages(PyBytes_AS_STRING(bytes), size);
+    capacity_ = size;
+  }
+
+  size_t filled_ = 0;
+  size_t capacity_ = size_t{32} << 10;
+  nb::object object_ = nb::bytes(static_cast<const char*>(nullptr), capacity_);
+};
+
 // Calls `work` without the GIL, on bytes or on a binary file.
 auto with_source(nb::handle input, const auto& work) {
   const auto run = [&](Source& source) {
@@ -83,10 +114,10 @@ auto with_source(nb::handle input, const auto& work) {
   return run(memory);
 }
 
-inline nb::bytes transform(nb::handle input, const auto& work) {
-  MemorySink out;
+inline nb::object transform(nb::handle input, const auto& work) {
+  BytesSink out;
   with_source(input, [&](Source& in) { work(in, out); });
-  return to_python(out.bytes());
+  return out.finish();
 }
 
 inline void transform_stream(nb::handle input, nb::handle output, const auto& work) {

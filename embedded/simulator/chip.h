@@ -5,7 +5,7 @@
 
 #include "lattice/base/bytes.h"
 
-struct avr_t;
+struct avr_t;  // NOLINT(readability-identifier-naming): simavr's own name
 
 namespace portcullis {
 

@@ -20,9 +20,7 @@ std::shared_ptr<const Prepared> find_prepared(const SlotKey& key, const Diagram&
   const size_t rows = diagram.nodes.size() * key.columns() * key.bit_columns();
   return Cache::shared().get(key.name_of(diagram), (rows + key.columns()) * n * sizeof(Word), [&] {
     Polys all(rows, n);
-    Polys root = walk_diagram(key, diagram, [&](size_t node, size_t column, ConstPoly psi) {
-      std::ranges::copy(psi, all[(node * key.columns() + column) * key.bit_columns()].begin());
-    });
+    Polys root = walk_diagram(key, diagram, [](auto...) {}, all);
     return Prepared{std::move(all), std::move(root)};
   });
 }

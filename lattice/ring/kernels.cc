@@ -10,28 +10,44 @@ namespace {
 
 Words reduce_twice(Words x, Words q) { return reduce_once(reduce_once(x, q + q), q); }
 
-// Harvey's lazy butterflies: values stay in [0, 4q) going forward and in [0, 2q) going back. With `kRoomy`, q is small
-// enough for them to grow through every layer and still fit a limb, so that nothing is reduced until the end.
-template <bool kIsForward, bool kRoomy>
+// How far values may grow before they must be reduced, given that they have to fit a limb.
+enum Headroom : uint8_t {
+  kFourfold,   // to 4q, as in Harvey's butterflies, which reduce in every layer
+  kEightfold,  // to 8q, which is three layers going forward
+  kAmple,      // through all layers
+  kSmall,      // and within the range of add_small_multiple
+};
+
+template <bool kIsForward, Headroom kRoom>
 struct Residues {
   static constexpr bool kForward = kIsForward;
+  static constexpr bool kReduces = kRoom < kAmple;
   using Value = Words;
   using Twiddle = Factor<Words>;
 
   Residues(const NttPlan& plan, Word* out, const Word* in)
       : q(broadcast(plan.q)),
-        ceiling(broadcast(plan.q * static_cast<Word>(kRoomy && !kForward ? plan.n : 2))),
+        bias(broadcast(plan.q * (kReduces   ? 2
+                                 : kForward ? 1 + 2 * __builtin_ctzl(plan.n)
+                                            : static_cast<Word>(plan.n)))),
         scale(broadcast(plan.scale)),
         twiddles(plan.twiddles),
         n(plan.n),
         out(out),
         in(in) {}
 
+  Words add_turned(Words sum, Words x, Twiddle w) const {
+    return kRoom == kSmall ? add_small_multiple(sum, x, w, q) : add_multiple(sum, x, w, q);
+  }
+
   Words load(size_t i) const { return PORTCULLIS_LANES::load<Words>(out + i); }
   void store(size_t i, Words x) const { PORTCULLIS_LANES::store(out + i, x); }
-  Words enter(size_t i) const { return PORTCULLIS_LANES::load<Words>(in + i) + (kForward ? q : Words{}); }
+  Words enter(size_t i) const {
+    return PORTCULLIS_LANES::load<Words>(in + i) + (!kForward ? Words{} : kReduces ? q : bias);
+  }
   void leave(size_t i, Words x) const {
-    store(i, kForward && !kRoomy ? reduce_twice(x, q) : reduce_once(multiply_lazily(x, scale, q), q));
+    const Words lazy = kForward && kRoom != kSmall ? reduce_lazily(x, scale, q) : add_turned(Words{}, x, scale);
+    store(i, reduce_once(to_limb(lazy), q));
   }
 
   template <size_t kPeriod>
@@ -39,16 +55,18 @@ struct Residues {
     return {load_repeated<kPeriod>(twiddles + i), load_repeated<kPeriod>(twiddles + n + i)};
   }
 
+  template <size_t kTurn, bool kFresh>
   void butterfly(Words& x, Words& y, Twiddle w) const {
     if constexpr (kForward) {
-      const Words kept = kRoomy ? x : reduce_once(x, ceiling);
-      const Words turned = multiply_lazily(y, w, q);
-      x = kept + turned;
-      y = kept + ceiling - turned;
+      if (kRoom == kFourfold && !kFresh) x = reduce_once(to_limb(x), bias);
+      if (kRoom == kEightfold && kTurn % 3 == 0 && !kFresh) x = reduce_lazily(x, scale, q);
+      const Words twice = x + x + (kReduces ? bias : Words{});
+      x = add_turned(x, y, w);
+      y = twice - x;
     } else {
-      const Words difference = x + ceiling - y;
-      x = kRoomy ? x + y : reduce_once(x + y, ceiling);
-      y = multiply_lazily(difference, w, q);
+      const Words difference = x + bias - y;
+      x = kReduces ? reduce_once(to_limb(x + y), bias) : x + y;
+      y = add_turned(Words{}, difference, w);
     }
   }
 
@@ -56,8 +74,8 @@ struct Residues {
   static void unzip_values(Words& x, Words& y) { unzip(x, y); }
 
   Words q;
-  Words ceiling;  // a multiple of q above whatever is subtracted
-  Factor<Words> scale;
+  Words bias;           // a multiple of q above whatever is subtracted; a forward transform with room adds it only once
+  Factor<Words> scale;  // 1 going forward
   const Word* twiddles;
   size_t n;
   Word* out;
@@ -86,6 +104,7 @@ struct ComplexSlots {
     return {load_repeated<kPeriod>(twiddles + i), load_repeated<kPeriod>(twiddles + slots + i)};
   }
 
+  template <size_t, bool>
   void butterfly(Value& x, Value& y, Twiddle w) const {
     const Value other = kForward ? y * w : y;
     y = kForward ? x - other : (x - other) * conjugate(w);
@@ -109,13 +128,13 @@ struct ComplexSlots {
 
 template <bool kForward>
 void ntt(const NttPlan& plan, Word* out, const Word* in) {  // NOLINT(readability-non-const-parameter): it is written
-  // Going forward a layer adds 2q, and going back it doubles.
-  const Word growth = kForward ? 4 + 2 * __builtin_ctzl(plan.n) : static_cast<Word>(2 * plan.n);
-  if (DoubleWord{plan.q} * growth <= kLimbMask) {
-    transform(Residues<kForward, true>(plan, out, in), plan.n);
-  } else {
-    transform(Residues<kForward, false>(plan, out, in), plan.n);
-  }
+  // Going forward a layer spreads values by 4q, and going back it doubles them.
+  const DoubleWord highest =
+      DoubleWord{plan.q} * (kForward ? 2 + 4 * __builtin_ctzl(plan.n) : static_cast<Word>(2 * plan.n));
+  if (plan.q < 1 << 20 && highest <= UINT32_MAX) return transform(Residues<kForward, kSmall>(plan, out, in), plan.n);
+  if (highest <= kLimbMask) return transform(Residues<kForward, kAmple>(plan, out, in), plan.n);
+  if (kForward && 8 * plan.q <= kLimbMask) return transform(Residues<true, kEightfold>(plan, out, in), plan.n);
+  transform(Residues<kForward, kFourfold>(plan, out, in), plan.n);
 }
 
 template <bool kForward>
@@ -125,23 +144,31 @@ void fft(const double* twiddles, double* values, size_t n) {  // NOLINT(readabil
   transform(ComplexSlots<kForward>{twiddles, values, n / 2, scale}, n / 2);
 }
 
-void dot(const Modulus& modulus, Word* out, const Word* addend, const Word* a, const Word* b, size_t terms,
-         size_t length) {
-  // Fifteen products of 50-bit values keep the high half within a limb.
-  constexpr size_t kTermsPerReduction = 15;
+// kTerms is `terms`, or 0 to leave that to run time.
+template <size_t kTerms>
+void short_dot(const Modulus& modulus, Word* out, const Word* addend, const Word* a, const Word* b, size_t terms,
+               size_t length) {
   const Words q = broadcast(modulus.q);
   const Factor<Words> one = broadcast(modulus.one);
   const Factor<Words> limb = broadcast(modulus.limb);
-  for (size_t first = 0; first < terms; first += kTermsPerReduction, addend = out) {
-    const size_t last = first + kTermsPerReduction < terms ? first + kTermsPerReduction : terms;
-    for (size_t i = 0; i < length; i += kLanes) {
-      WideSum sum = {Words{}, addend != nullptr ? load<Words>(addend + i) : Words{}};
-      for (size_t term = first; term < last; ++term) {
-        add_product(sum, load<Words>(a + term * length + i), load<Words>(b + term * length + i));
-      }
-      const Words high = multiply_lazily(sum.high + (sum.low >> kLimbBits), limb, q);
-      store(out + i, reduce_twice(high + multiply_lazily(sum.low & kLimbMask, one, q), q));
+  for (size_t i = 0; i < length; i += kLanes) {
+    WideSum sum = {Words{}, addend != nullptr ? load<Words>(addend + i) : Words{}};
+    for (size_t term = 0; term < (kTerms != 0 ? kTerms : terms); ++term) {
+      add_product(sum, load<Words>(a + term * length + i), load<Words>(b + term * length + i));
     }
+    const Words low = reduce_lazily(sum.low & kLimbMask, one, q);
+    store(out + i, reduce_twice(to_limb(add_multiple(low, sum.high + (sum.low >> kLimbBits), limb, q)), q));
+  }
+}
+
+void dot(const Modulus& modulus, Word* out, const Word* addend, const Word* a, const Word* b, size_t terms,
+         size_t length) {
+  // Fifteen products of 50-bit values keep the high half within a limb.
+  constexpr size_t kMostTerms = 15;
+  if (terms == 1) return short_dot<1>(modulus, out, addend, a, b, 1, length);
+  for (size_t first = 0; first < terms; first += kMostTerms, addend = out) {
+    const size_t count = terms - first < kMostTerms ? terms - first : kMostTerms;
+    short_dot<0>(modulus, out, addend, a + first * length, b + first * length, count, length);
   }
 }
 
@@ -201,39 +228,8 @@ void decompose(Word modulus, Word* digits, const Word* x, size_t length, size_t 
   }
 }
 
-void pack(uint8_t* out, const Word* values, size_t count, FieldFormat format) {
-  const uint64_t mask = (uint64_t{1} << format.bits) - 1;
-  for (size_t lane = 0; lane < kPackedLanes; lane += kLanes) {
-    uint8_t* next = out + lane * sizeof(Word);
-    Bits pending = {};
-    int filled = 0;
-    for (size_t i = lane; i < count; i += kPackedLanes) {
-      const Bits field = Bits(load<Words>(values + i) + format.offset) >> format.dropped & mask;
-      pending |= field << filled;
-      filled += format.bits;
-      if (filled < 64) continue;
-      __builtin_memcpy(next, &pending, sizeof pending);
-      next += kPackedLanes * sizeof(Word);
-      filled -= 64;
-      pending = field >> (format.bits - filled);
-    }
-  }
-}
-
-void unpack(Word* values, const uint8_t* in, size_t count, FieldFormat format) {
-  const uint64_t mask = (uint64_t{1} << format.bits) - 1;
-  for (size_t lane = 0; lane < kPackedLanes; lane += kLanes) {
-    for (size_t i = lane, bit = 0; i < count; i += kPackedLanes, bit += format.bits) {
-      const auto word_at = [&](size_t at) { return load<Bits>(in + (at / 64 * kPackedLanes + lane) * sizeof(Word)); };
-      // If the field lies in one word, the second term falls outside the mask.
-      const Bits field = word_at(bit) >> bit % 64 | word_at(bit + format.bits - 1) << 1 << (63 - bit % 64);
-      store(values + i, Words((field & mask) << format.dropped) - format.offset);
-    }
-  }
-}
-
-constexpr RingKernels kKernels = {ntt<true>,    ntt<false>, dot,  add,    subtract,  add_scaled, add_centred,
-                                  squared_norm, decompose,  pack, unpack, fft<true>, fft<false>};
+constexpr RingKernels kKernels = {ntt<true>,   ntt<false>,   dot,       add,       subtract,  add_scaled,
+                                  add_centred, squared_norm, decompose, fft<true>, fft<false>};
 
 }  // namespace
 }  // namespace portcullis::PORTCULLIS_LANES

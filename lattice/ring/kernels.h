@@ -1,4 +1,4 @@
-// The vector kernels behind ring.h, packing.h and fourier.h, which document them. Lengths are multiples of 8.
+// The vector kernels behind ring.h and fourier.h, which document them. Lengths are multiples of 8.
 #pragma once
 
 #include <cstddef>
@@ -20,15 +20,6 @@ struct NttPlan {
   Factor<Word> scale;    // 1 / n, for the inverse
 };
 
-// A value is stored as bits [dropped, dropped + bits) of value + offset.
-struct FieldFormat {
-  int bits;
-  Word offset = 0;
-  int dropped = 0;
-};
-
-constexpr size_t kPackedLanes = 8;
-
 struct RingKernels {
   void (*ntt)(const NttPlan& plan, Word* out, const Word* in);
   void (*inverse_ntt)(const NttPlan& plan, Word* out, const Word* in);
@@ -41,8 +32,6 @@ struct RingKernels {
   void (*add_centred)(Word q, Word* out, const Word* x, size_t length);
   DoubleWord (*squared_norm)(Word q, const Word* x, size_t length);
   void (*decompose)(Word q, Word* digits, const Word* x, size_t length, size_t count, int base_bits, int skipped_bits);
-  void (*pack)(uint8_t* out, const Word* values, size_t count, FieldFormat format);
-  void (*unpack)(Word* values, const uint8_t* in, size_t count, FieldFormat format);
   // `twiddles` holds n / 2 real parts, then the imaginary parts.
   void (*fft)(const double* twiddles, double* values, size_t n);
   void (*inverse_fft)(const double* twiddles, double* values, size_t n);

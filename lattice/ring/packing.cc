@@ -19,14 +19,13 @@ size_t checked_size(size_t count, FieldFormat format, size_t available) {
 
 MutableBytes pack(MutableBytes out, ConstPoly values, FieldFormat format) {
   const size_t size = checked_size(values.size(), format, out.size());
-  active_kernels<RingKernels>().pack(out.data(), values.data(), values.size(), format);
+  active_kernels<PackingKernels>().pack(out.data(), values.data(), values.size(), format);
   return out.subspan(size);
 }
 
 ByteView unpack(Poly values, ByteView in, FieldFormat format) {
   const size_t size = checked_size(values.size(), format, in.size());
-  format.offset = format.offset >> format.dropped << format.dropped;
-  active_kernels<RingKernels>().unpack(values.data(), in.data(), values.size(), format);
+  active_kernels<PackingKernels>().unpack(values.data(), in.data(), values.size(), format);
   return in.subspan(size);
 }
 

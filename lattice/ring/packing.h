@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lattice/base/bytes.h"
-#include "lattice/ring/kernels.h"
+#include "lattice/ring/packing_kernels.h"
 #include "lattice/ring/polys.h"
 
 namespace portcullis {
@@ -15,10 +15,7 @@ constexpr FieldFormat rounded_fields(int bits, int dropped) {
   return {bits - dropped, Word{1} << dropped >> 1, dropped};
 }
 
-// Integers in [-2^(bits - 1), 2^(bits - 1)).
-constexpr FieldFormat signed_fields(int bits) { return {bits, Word{1} << bits >> 1}; }
-
-// Each returns the bytes that follow. An offset that only rounds is not taken off again.
+// Each returns the bytes that follow. The offset only rounds, and is not taken off again.
 MutableBytes pack(MutableBytes out, ConstPoly values, FieldFormat format);
 ByteView unpack(Poly values, ByteView in, FieldFormat format);
 

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <new>
 #include <span>
 
 #include "lattice/base/bytes.h"
@@ -18,15 +17,15 @@ using ConstPoly = std::span<const Word>;
 // Ordinary heap memory, aligned for the kernels and not initialised.
 class PublicPages {
  public:
-  explicit PublicPages(size_t bytes) : memory_(::operator new(bytes, kAlignment)) { prefer_huge_pages(data(), bytes); }
-  void* data() const { return memory_.get(); }
+  // Aligning by hand is several times faster than glibc's aligned allocation.
+  explicit PublicPages(size_t bytes) : memory_(std::make_unique_for_overwrite<char[]>(bytes + kAlignment)) {
+    prefer_huge_pages(data(), bytes);
+  }
+  void* data() const { return &memory_[-reinterpret_cast<uintptr_t>(memory_.get()) % kAlignment]; }
 
  private:
-  static constexpr std::align_val_t kAlignment{64};
-  struct Free {
-    void operator()(void* memory) const { ::operator delete(memory, kAlignment); }
-  };
-  std::unique_ptr<void, Free> memory_;
+  static constexpr size_t kAlignment = 64;
+  std::unique_ptr<char[]> memory_;
 };
 
 // For secrets that are too large to lock. It starts as zeros, and is wiped on release.

@@ -12,12 +12,12 @@ namespace portcullis {
 namespace {
 
 Word primitive_root(size_t n, Word q) {
-  if (n >= 128 && std::has_single_bit(n) && q < Word{1} << 50 && q % static_cast<Word>(2 * n) == 1) {
+  if (n >= 256 && std::has_single_bit(n) && q < Word{1} << 50 && q % static_cast<Word>(2 * n) == 1) {
     for (Word g = 2; g < 1000; ++g) {
       if (power_public(g, q / 2, q) == q - 1) return power_public(g, q / static_cast<Word>(2 * n), q);
     }
   }
-  throw Error(Fault::kInvalid, "a ring needs a power of two n >= 128 and a prime q < 2^50 that is 1 mod 2n");
+  throw Error(Fault::kInvalid, "a ring needs a power of two n >= 256 and a prime q < 2^50 that is 1 mod 2n");
 }
 
 // Entry i is root^bit_reverse(i).

@@ -10,7 +10,7 @@ namespace portcullis {
 // constant time.
 class Ring {
  public:
-  // The ring for a power of two n >= 128 and a prime q < 2^50 that is 1 mod 2n. Its tables are built on first use.
+  // The ring for a power of two n >= 256 and a prime q < 2^50 that is 1 mod 2n. Its tables are built on first use.
   static const Ring& get(size_t n, Word q);
 
   size_t n() const { return forward_.n; }

@@ -11,7 +11,7 @@ extern "C" {
 // Start with the seed and the rest zero.
 struct BlissRandom {
   uint8_t seed[RLWE_SEED_BYTES];
-  uint8_t bytes[128];
+  uint8_t bytes[240];
   uint8_t left;
   uint8_t bits;  // below a leading one
   uint32_t block;

@@ -30,6 +30,7 @@ extern "C" {
 // has the request's number, and a PclStatus for its kind.
 #define PCL_LONGEST_PAYLOAD PCL_OFFER_BYTES
 #define PCL_FRAME_OVERHEAD 6
+// NOLINTBEGIN(performance-enum-size): C has no narrower ones
 enum PclSlip { kPclEnd = 0xc0, kPclEscape = 0xdb, kPclEscapedEnd = 0xdc, kPclEscapedEscape = 0xdd };
 
 enum PclStatus {
@@ -50,6 +51,7 @@ enum PclKind {
   kPclCommand,
   kPclReading,  // from the device, unasked
 };
+// NOLINTEND(performance-enum-size)
 
 // Knowing `to_server` proves the server, and knowing `to_device` proves the device.
 struct PclHandshake {

@@ -124,19 +124,14 @@ WordBatch round_randomly(RealBatch centre, BitBatch random) {
 
 [[gnu::flatten]] void table_noise(const NoiseTable& table, Word* out, const uint8_t* random, size_t length) {
   constexpr size_t kVectors = 4;
+  const Thresholds tails{table.tails, table.entries};
   for (size_t i = 0; i < length; i += kVectors * kHalfLanes) {
     Halves sum[kVectors] = {};
     for (size_t level = 0; level < table.levels; ++level) {
-      const uint8_t* words = random + 4 * (level * length + i);
-      Halves uniform[kVectors];
-      Halves magnitude[kVectors] = {};
-      unrolled<kVectors>([&](auto v) { uniform[v] = load<Halves>(words + v * sizeof(Halves)) & INT32_MAX; });
-      for (size_t j = 0; j < table.entries; ++j) {
-        unrolled<kVectors>([&](auto v) { magnitude[v] = count_if_below(magnitude[v], uniform[v], table.tails[j]); });
-      }
       unrolled<kVectors>([&](auto v) {
-        const Halves sign = load<Halves>(words + v * sizeof(Halves)) >> 31;
-        sum[v] = sum[v] * table.radix + ((magnitude[v] ^ sign) - sign);
+        const auto word = load<Halves>(random + 4 * (level * length + i) + v * sizeof(Halves));
+        const Halves sign = word >> 31;
+        sum[v] = sum[v] * table.radix + ((tails.count_above(word & INT32_MAX) ^ sign) - sign);
       });
     }
     unrolled<kVectors>(

@@ -21,8 +21,11 @@ struct Radix {
   int other_bits;
 };
 
+constexpr size_t kTableSize = 64;
+
 struct NoiseTable {
-  const int32_t* tails;  // entry j is 2^31 times the chance of a magnitude above j
+  const int32_t*
+      tails;  // entry j is 2^31 times the chance of a magnitude above j; at least one 0 pads it to kTableSize
   size_t entries;
   int radix;
   size_t levels;

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "lattice/ring/isa.h"
+#include "lattice/ring/packing.h"
 #include "lattice/sample/kernels.h"
 
 namespace portcullis {
@@ -46,11 +47,14 @@ double NoiseShape::width() const {
 NoiseSampler::NoiseSampler(NoiseShape shape) : shape_(shape) {
   if (shape.levels > kMostLevels) throw std::invalid_argument("too many levels of noise");
   if (shape.levels != 0) tails_ = gaussian_tails(shape.table_variance_percent);
+  entries_ = tails_.size();
+  if (entries_ >= kTableSize) throw std::invalid_argument("the table of noise is too wide");
+  tails_.resize(kTableSize);
 }
 
 void NoiseSampler::sample(Poly out, Stream& random) const {
   const auto& kernels = active_kernels<SampleKernels>();
-  const NoiseTable table = {tails_.data(), tails_.size(), shape_.radix, shape_.levels};
+  const NoiseTable table = {tails_.data(), entries_, shape_.radix, shape_.levels};
   alignas(64) std::array<uint8_t, 4 * kMostLevels * kBlock> buffer;
   const MutableBytes bits = std::span(buffer).first(shape_.levels == 0 ? kBlock / 2 : 4 * shape_.levels * kBlock);
   for (size_t i = 0; i < out.size(); i += kBlock) {
@@ -65,19 +69,29 @@ void NoiseSampler::sample(Poly out, Stream& random) const {
 }
 
 void sample_uniform(Poly out, Word q, Stream& random, Word lowest) {
-  const int bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(q)));
-  const size_t stride = (bits + 7) / 8;
-  const auto range = static_cast<uint64_t>(q - lowest);
-  std::array<uint8_t, 4096 + sizeof(Word)> buffer{};
-  for (size_t filled = 0; filled < out.size();) {
-    const size_t candidates = std::min(out.size() - filled, size_t{512});
-    random.fill(std::span(buffer).first(candidates * stride));
-    for (size_t i = 0; i < candidates; ++i) {
-      Word candidate = 0;
-      std::memcpy(&candidate, &buffer[i * stride], sizeof candidate);
-      candidate &= (Word{1} << bits) - 1;
-      out[filled] = candidate;
-      filled += static_cast<uint64_t>(candidate - lowest) < range ? 1 : 0;
+  constexpr size_t kRun = 16;
+  if (out.size() % kUniformBlock != 0) throw std::length_error("uniform values come in whole blocks");
+  const FieldFormat format = {static_cast<int>(std::bit_width(static_cast<uint64_t>(q)))};
+  alignas(64) std::array<uint8_t, kUniformBlock * sizeof(Word)> buffer;
+  const MutableBytes fields = std::span(buffer).first(packed_size(kUniformBlock, format));
+  std::array<Word, 32> spares;
+  size_t used = spares.size();
+  const auto next_spare = [&] {
+    if (used == spares.size()) random.fill(writable_bytes(std::span(spares)));
+    used %= spares.size();
+    return spares[used++] & ((Word{1} << format.bits) - 1);
+  };
+  const auto room = [&](Word value) { return (q - 1 - value) | (value - lowest); };
+
+  for (size_t first = 0; first < out.size(); first += kUniformBlock) {
+    random.fill(fields);
+    unpack(out.subspan(first, kUniformBlock), fields, format);
+    for (Word* run = &out[first]; run != &out[first] + kUniformBlock; run += kRun) {
+      Word all = 0;
+      for (size_t i = 0; i < kRun; ++i) all |= room(run[i]);
+      for (size_t i = 0; all < 0 && i < kRun; ++i) {
+        while (room(run[i]) < 0) run[i] = next_spare();
+      }
     }
   }
 }

@@ -19,7 +19,7 @@ struct NoiseShape {
   double width() const;
 };
 
-// Constant-time: it reads the whole table for each draw and rejects nothing.
+// Constant-time: no address depends on a draw, and it rejects nothing.
 class NoiseSampler {
  public:
   explicit NoiseSampler(NoiseShape shape);
@@ -33,9 +33,12 @@ class NoiseSampler {
  private:
   NoiseShape shape_;
   std::vector<int32_t> tails_;
+  size_t entries_;  // those above 0
 };
 
-// Uniform values in [lowest, q), by rejection, for public elements only.
+constexpr size_t kUniformBlock = 512;
+
+// Whole blocks of uniform values in [lowest, q), by rejection, for public elements only.
 void sample_uniform(Poly out, Word q, Stream& random, Word lowest = 0);
 
 }  // namespace portcullis

@@ -47,7 +47,7 @@ size_t size_of_capsule(const Params& params, size_t blocks) {
 
 size_t size_of_key(const Params& params, const Schema& schema) {
   const RegevFormat format(params);
-  return schema.size() * format.element_size + format.head_key_size;
+  return schema.size() * format.element.size() + format.head_key.size();
 }
 
 Costs cp_costs(const Schema& schema, const Policy& policy) {

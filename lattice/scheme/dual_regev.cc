@@ -9,9 +9,7 @@
 namespace portcullis {
 namespace {
 
-FieldFormat key_fields(double width) {
-  return signed_fields(1 + static_cast<int>(std::bit_width(static_cast<uint64_t>(7.5 * width))));
-}
+constexpr double kKeyMargin = 5;
 
 }  // namespace
 
@@ -23,13 +21,10 @@ RegevFormat::RegevFormat(const Params& params)
     : a{params.bits()},
       head(rounded_fields(params.bits(), params.head_dropped_bits)),
       payload(rounded_fields(params.bits(), params.bits() - kPayloadBits)),
-      wide(key_fields(params.wide())),
-      narrow(key_fields(params.narrow())),
-      element(key_fields(narrow_width(params.blocks.gadget))),
+      head_key(params.preimage_code(kKeyMargin)),
+      element({params.n, narrow_width(params.blocks.gadget)}, {}, kKeyMargin),
       head_size(packed_size(params.n, a) + packed_size(params.gadget.digits * params.n, head) +
-                packed_size(kSeedBits, payload)),
-      head_key_size(packed_size(params.n, wide) + packed_size(params.gadget.digits * params.n, narrow)),
-      element_size(packed_size(params.n, element)) {}
+                packed_size(kSeedBits, payload)) {}
 
 DualRegev::DualRegev(const PublicKey& key)
     : key_(key),
@@ -114,55 +109,46 @@ MutableBytes DualRegev::extract_elements(MutableBytes out, ConstPoly block, Poly
   for (size_t i = 0; i < block.size(); i += params_.n) {
     retry_sample([&] {
       sample_gaussian(x, narrow_width(params_.blocks.gadget), random);
-      pack(out, x, format_.element);
-      return decode_element(x, out);
+      return format_.element.encode(out, x) && transform_and_check(x);
     });
     ring_.dot(x, x, block.subspan(i, params_.n));
     ring_.subtract(target, target, x);
-    out = out.subspan(format_.element_size);
+    out = out.subspan(format_.element.size());
   }
   return out;
 }
 
 MutableBytes DualRegev::extract_head(MutableBytes out, const Issuer& issuer, ConstPoly row, ConstPoly tag,
                                      ConstPoly target) const {
-  issuer.sample_until(params_, tag, target, [&](Poly x) {
-    pack(pack(out, x.first(params_.n), format_.wide), x.subspan(params_.n), format_.narrow);
-    // Reading it back also catches the rare coefficient that overflows its field.
-    decode_head(x, out);
-    return key_.is_short_preimage(row, x, target);
+  Stream random = Stream::fresh();
+  issuer.sample_until(params_, tag, target, random, [&](Poly x) {
+    return format_.head_key.encode(out, x) && key_.is_short_preimage(row, x, target);
   });
-  return out.subspan(format_.head_key_size);
+  return out.subspan(format_.head_key.size());
 }
 
-bool DualRegev::decode_element(Poly x, ByteView encoded) const {
-  unpack(x, encoded, format_.element);
-  const DoubleWord room = squared_bound(narrow_width(params_.blocks.gadget), params_.n) - ring_.squared_norm(x);
-  ring_.ntt(x, x);
+bool DualRegev::transform_and_check(Poly element) const {
+  const DoubleWord room = squared_bound(narrow_width(params_.blocks.gadget), params_.n) - ring_.squared_norm(element);
+  ring_.ntt(element, element);
   return declassified(room >= 0);
-}
-
-void DualRegev::decode_head(Poly x, ByteView encoded) const {
-  check_key(encoded.size() >= format_.head_key_size);
-  unpack(x.subspan(params_.n), unpack(x.first(params_.n), encoded, format_.wide), format_.narrow);
 }
 
 ByteView DualRegev::load_elements(Poly x, ByteView encoded) const {
   for (size_t i = 0; i < x.size(); i += params_.n) {
-    check_key(encoded.size() >= format_.element_size && decode_element(x.subspan(i, params_.n), encoded));
-    encoded = encoded.subspan(format_.element_size);
+    const Poly element = x.subspan(i, params_.n);
+    check_key(format_.element.decode(element, encoded) && transform_and_check(element));
+    encoded = encoded.subspan(format_.element.size());
   }
   return encoded;
 }
 
 ByteView DualRegev::load_head(Poly x, ByteView encoded, ConstPoly row, ConstPoly target) const {
-  decode_head(x, encoded);
-  check_key(key_.is_short_preimage(row, x, target));
-  return encoded.subspan(format_.head_key_size);
+  check_key(format_.head_key.decode(x, encoded) && key_.is_short_preimage(row, x, target));
+  return encoded.subspan(format_.head_key.size());
 }
 
 void DualRegev::unpack_head(Poly x, ByteView encoded) const {
-  decode_head(x, encoded);
+  check_key(format_.head_key.decode(x, encoded));
   ring_.ntt(x, x);
 }
 

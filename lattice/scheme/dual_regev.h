@@ -5,21 +5,17 @@
 
 namespace portcullis {
 
-// The fields of a capsule's head and of a key. Keys have fixed widths: an entropy code would save a tenth, and leak
-// through its timing and length.
+// How a capsule's head and a key are stored.
 struct RegevFormat {
   explicit RegevFormat(const Params& params);
 
   FieldFormat a;
   FieldFormat head;
   FieldFormat payload;
-  FieldFormat wide;
-  FieldFormat narrow;
-  FieldFormat element;
+  RiceCode head_key;
+  RiceCode element;
 
   size_t head_size;
-  size_t head_key_size;
-  size_t element_size;
 };
 
 // The encryption that all schemes share. A key is a short x with (1 | row | blocks) * (x0, x) = target, and a capsule
@@ -65,8 +61,7 @@ class DualRegev {
  private:
   MutableBytes encrypt_columns(MutableBytes out, ConstPoly block, ConstPoly s, const NoiseSampler& noise,
                                FieldFormat format, Stream& coins) const;
-  bool decode_element(Poly x, ByteView encoded) const;
-  void decode_head(Poly x, ByteView encoded) const;
+  bool transform_and_check(Poly element) const;
 
   const PublicKey& key_;
   const Params& params_;

@@ -16,7 +16,7 @@ class IdentityEncryption : public Encryption {
     return key_label == capsule_label;
   }
   size_t capsule_size(std::string_view /*label*/) const final { return regev_.format().head_size; }
-  size_t key_size(std::string_view /*label*/) const final { return regev_.format().head_key_size; }
+  size_t key_size(std::string_view /*label*/) const final { return regev_.format().head_key.size(); }
   void encrypt(std::string_view label, const Secret& seed, const Secret& coins, MutableBytes capsule) const final;
   SecretBytes extract(const Issuer& issuer, std::string_view label) const final;
   std::unique_ptr<DecryptionKey> load_key(std::string_view label, ByteView key) const final;

@@ -32,7 +32,7 @@ size_t size_of_slots(const Params& params, const SlotLayout& layout, size_t slot
 
 size_t size_of_branch(const Params& params) {
   const RegevFormat format(params);
-  return params.blocks.gadget.digits * format.element_size + format.head_key_size;
+  return params.blocks.gadget.digits * format.element.size() + format.head_key.size();
 }
 
 size_t size_of_key(const Params& params, const Program& program) {

@@ -33,16 +33,15 @@ MasterKey::MasterKey(const Params& params, const Secret& seed) : trapdoor_(deriv
 }
 
 void retry_sample(const std::function<bool()>& attempt) {
-  constexpr int kAttempts = 4;
+  constexpr int kAttempts = 8;
   for (int i = 0; i < kAttempts; ++i) {
     if (attempt()) return;
   }
   throw Error(Fault::kSystem, "the sampler's output failed its own check, and was withheld");
 }
 
-void Issuer::sample_until(const Params& params, ConstPoly tag, ConstPoly target,
+void Issuer::sample_until(const Params& params, ConstPoly tag, ConstPoly target, Stream& random,
                           const std::function<bool(Poly x)>& release) const {
-  Stream random = Stream::fresh();
   SecretPolys x(1 + params.gadget.digits, params.n);
   retry_sample([&] {
     trapdoor_.preimage(x, source_ ? source_() : trapdoor_.perturb(random), target, tag, random);

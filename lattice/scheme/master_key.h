@@ -24,7 +24,7 @@ class MasterKey {
   Bytes encoded_public_key_;
 };
 
-// Repeats `attempt` until it succeeds. One honest sample in 2^28 is too long, so several in a row mean a faulty
+// Repeats `attempt` until it succeeds. At most one honest sample in 200 fails, so many in a row mean a faulty
 // processor or memory, and then it throws kSystem.
 void retry_sample(const std::function<bool()>& attempt);
 
@@ -39,8 +39,8 @@ class Issuer {
       : trapdoor_(master.trapdoor()), source_(std::move(source)) {}
 
   // Samples x = (x1, xg) for A(tag) and `target` until `release` takes one. It checks the sample as its receiver will,
-  // and all but always succeeds at once.
-  void sample_until(const Params& params, ConstPoly tag, ConstPoly target,
+  // and nearly always succeeds at once.
+  void sample_until(const Params& params, ConstPoly tag, ConstPoly target, Stream& random,
                     const std::function<bool(Poly x)>& release) const;
 
  private:

@@ -3,7 +3,7 @@
 #include <bit>
 #include <string_view>
 
-#include "lattice/ring/packing.h"
+#include "lattice/ring/rice_code.h"
 #include "lattice/sample/noise.h"
 #include "lattice/trapdoor/shape.h"
 
@@ -45,6 +45,9 @@ struct Params {
   double wide() const;
   double narrow() const { return narrow_width(gadget); }
   TrapdoorShape shape() const { return {n, q, gadget, wide(), narrow()}; }
+
+  // For (x1, xg).
+  RiceCode preimage_code(double margin) const { return {{n, wide()}, {gadget.digits * n, narrow()}, margin}; }
 
   FieldFormat block_format() const { return rounded_fields(bits(), blocks.dropped_bits); }
   size_t block_size(size_t columns) const { return packed_size(columns * n, block_format()); }

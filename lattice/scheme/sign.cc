@@ -1,4 +1,5 @@
 // Gentry, Peikert and Vaikuntanathan's signature: a short preimage of the salted message's hash.
+#include "lattice/base/taint.h"
 #include "lattice/scheme/scheme.h"
 #include "lattice/scheme/short_signature.h"
 
@@ -18,8 +19,10 @@ class Gpv final : public Signing {
 
   Bytes sign(const Issuer& issuer, ByteView message) const override {
     Bytes signature(kSaltBytes);
-    fill_public_random(signature);
-    append_short_signature(signature, key_, issuer, key_.row(), {}, target(signature, message));
+    Stream random = Stream::fresh();
+    random.fill(signature);
+    declassify(signature);
+    append_short_signature(signature, key_, issuer, key_.row(), {}, target(signature, message), random);
     return signature;
   }
 

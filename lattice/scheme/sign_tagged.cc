@@ -16,7 +16,8 @@ class Tagged final : public Signing {
   Bytes sign(const Issuer& issuer, ByteView message) const override {
     const Polys tag = tag_of(message);
     Bytes signature;
-    append_short_signature(signature, key_, issuer, key_.row(tag), tag, key_.u());
+    Stream random = Stream::fresh();
+    append_short_signature(signature, key_, issuer, key_.row(tag), tag, key_.u(), random);
     return signature;
   }
 

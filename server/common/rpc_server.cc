@@ -1,5 +1,6 @@
 #include "server/common/rpc_server.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
@@ -147,6 +148,8 @@ grpc::Status Method::conclude(Clock::time_point started, const std::optional<Err
 RpcServer::RpcServer(Address listen, const TlsIdentity& identity, Admission& admission,
                      const std::vector<grpc::Service*>& services, RpcLimits limits)
     : address_(std::move(listen)), admission_(admission) {
+  // Debian builds Abseil with its debugging on, so that every lock in gRPC would update a graph.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 

@@ -47,5 +47,15 @@ void encrypt_mib(benchmark::State& state) {
 }
 BENCHMARK(encrypt_mib)->Name("file/encrypt_mib");
 
+void encrypt_byte(benchmark::State& state) {
+  const LocalAuthority authority("ibe");
+  for (auto _ : state) {
+    MemorySource in(std::string_view("x"));
+    MemorySink out;
+    encrypt(*authority.parameters, Audience::identities({"ops@example.org"}), in, out);
+  }
+}
+BENCHMARK(encrypt_byte)->Name("file/encrypt_byte");
+
 }  // namespace
 }  // namespace portcullis

@@ -29,15 +29,6 @@ void ed25519_sign(State& state) {
 }
 BENCHMARK(ed25519_sign)->Name("yardstick/ed25519_sign");
 
-void ntt(State& state) {
-  const Ring& ring = Ring::get(2048, 562949953392641);
-  Polys poly(1, ring.n());
-  Stream stream = seeded_stream(0);
-  sample_uniform(poly, ring.q(), stream);
-  for (auto _ : state) ring.ntt(poly, poly);
-}
-BENCHMARK(ntt)->Name("ntt/2048");
-
 // Times `issue`, with perturbations either sampled inline or taken from a pool that is refilled off the clock.
 void time_issuing(State& state, const LocalAuthority& authority, bool pooled, auto issue) {
   std::vector<Perturbation> pool;

@@ -53,12 +53,24 @@ struct ExtractCall : Pending<v1::IssueKeysResponse> {
   }
 
   bool succeeded() const {
+    if (!status.ok()) return false;
     const auto& result = response.results(0);
     const std::string associated = sealed_key_context(response.fingerprint(), result.label());
     return receiver.accept(response.reply_capsule()).open(0, associated, result.sealed_key()).has_value();
   }
 
   EnvelopeReceiver receiver;
+};
+
+// A small answer with no audit record, which leaves what gRPC, TLS and finding the caller cost.
+struct EmptyCall : Pending<v1::Principal> {
+  static constexpr int kItems = 1;
+
+  EmptyCall(Stub& stub, grpc::CompletionQueue& queue, uint64_t /*number*/) {
+    reader = stub.AsyncGetCaller(&context, {}, &queue);
+  }
+
+  bool succeeded() const { return status.ok(); }
 };
 
 template <class Call>
@@ -81,7 +93,7 @@ void sustain(State& state, const std::string& scheme, v1::Grant::Kind kind, cons
     bool ok = false;
     queue.Next(&tag, &ok);
     const std::unique_ptr<Call> call(static_cast<Call*>(tag));
-    all_succeeded = all_succeeded && ok && call->status.ok() && call->succeeded();
+    all_succeeded = all_succeeded && ok && call->succeeded();
   };
   const auto replace_one = [&] {
     finish_one();
@@ -97,6 +109,12 @@ void sustain(State& state, const std::string& scheme, v1::Grant::Kind kind, cons
 
 void server_sign(State& state) { sustain<SignCall<1>>(state, "sign", v1::Grant::KIND_SIGN, "", 64); }
 BENCHMARK(server_sign)->Name("server/sign")->UseRealTime()->Iterations(32768);
+
+void empty_call(State& state) { sustain<EmptyCall>(state, "sign", v1::Grant::KIND_SIGN, "", 64); }
+BENCHMARK(empty_call)->Name("floor/call")->UseRealTime()->Iterations(32768);
+
+void server_sign_alone(State& state) { sustain<SignCall<1>>(state, "sign", v1::Grant::KIND_SIGN, "", 1); }
+BENCHMARK(server_sign_alone)->Name("latency/sign")->UseRealTime()->Iterations(1024);
 
 void server_sign_batch(State& state) { sustain<SignCall<64>>(state, "sign", v1::Grant::KIND_SIGN, "", 8); }
 BENCHMARK(server_sign_batch)->Name("server/sign_batch")->UseRealTime()->Iterations(65536);

@@ -89,7 +89,8 @@ def test_a_database_that_does_not_answer_is_given_up_on(server, ann):
     ann(*SIGN)
     with server.database() as db:
         db.execute(
-            "SELECT pid FROM pg_stat_activity WHERE application_name = 'portcullis-server' AND datname = current_database()"
+            "SELECT pid FROM pg_stat_activity"
+            " WHERE application_name = 'portcullis-server' AND datname = current_database()"
         )
         backends = [pid for (pid,) in db.fetchall()]
     try:

@@ -41,7 +41,6 @@ def test_the_packages_work_by_themselves(server):
     completing = "COMP_WORDS=(portcullis admin user re); COMP_CWORD=3; _portcullis portcullis re; echo ${COMPREPLY[@]}"
     assert shell(f". root/usr/share/bash-completion/completions/portcullis; {completing}", **installed) == "revoke\n"
 
-    shell(
-        f"cp -r {ROOT}/docs/example .; cmake -S example -B built -G Ninja -DCMAKE_PREFIX_PATH=$PWD/root/usr; ninja -C built"
-    )
+    shell(f"cp -r {ROOT}/docs/example .")
+    shell("cmake -S example -B built -G Ninja -DCMAKE_PREFIX_PATH=$PWD/root/usr; ninja -C built")
     assert shell("built/example", **installed) == "hello\n"

@@ -58,15 +58,21 @@ TEST(Avr, ArithmeticEqualsTheHostsAndTakesOneTime) {
       ASSERT_TRUE(congruent_within(found, wanted, letter == 'n' ? 16000 : RLWE_Q)) << letter << round;
     }
   }
+  for (const auto& [letter, seen] : times) EXPECT_EQ(seen.size(), 1U) << letter;
+}
+
+TEST(Avr, NormalisesEveryWordInOneTime) {
+  Probe probe;
+  std::set<uint64_t> times;
   for (int first = INT16_MIN; first < INT16_MAX; first += 512) {
     Small words(512);
     std::iota(words.begin(), words.end(), first);
     const Small found = run(probe, 'r', words);
-    times['r'].insert(probe.cycles());
+    times.insert(probe.cycles());
     rlwe_normalise(512, words.data());
     ASSERT_EQ(found, words);
   }
-  for (const auto& [letter, seen] : times) EXPECT_EQ(seen.size(), 1U) << letter;
+  EXPECT_EQ(times.size(), 1U);
 }
 
 TEST(Avr, ShakeAndGcmEqualOpenSslAndTakeOneTimeForALength) {

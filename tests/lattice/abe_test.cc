@@ -90,7 +90,8 @@ TEST_P(Abe, PartsOfTwoKeysDoNotCombine) {
   const size_t elements = cp ? 2 : params.blocks.gadget.digits;
   const auto parts_of = [&](const std::string& label) {
     const SecretBytes key = authority.encryption().extract(authority.issuer, label);
-    const ByteView vectors = ByteView(key).last(elements * regev.format().element_size + regev.format().head_key_size);
+    const ByteView vectors =
+        ByteView(key).last(elements * regev.format().element.size() + regev.format().head_key.size());
     Values x((elements + 1 + params.gadget.digits) * params.n);
     regev.unpack_head(std::span(x).subspan(elements * params.n),
                       regev.load_elements(std::span(x).first(elements * params.n), vectors));
@@ -128,10 +129,10 @@ TEST_P(Abe, PartsOfTwoKeysDoNotCombine) {
 // The same on every processor, with any number of threads, and in every release.
 TEST_P(Abe, EncryptionGivesKnownBytes) {
   const std::map<std::string, std::vector<std::pair<size_t, std::string>>> known = {
-      {"cp-abe", {{256, "5e7c2b1b41c2cab6a9cc871b1338f324e249e0d593c0c8610351cc22b55753f9"}}},
+      {"cp-abe", {{256, "efc04136bd99eb0084442b56e839d0a8726e2c21ce3ec06d3c34139bbac6955c"}}},
       {"kp-abe",
-       {{20, "9781b8595fdd778d555809f78bcb28cefd5944e8bdfa4b94123a26fb9f523e33"},
-        {130, "f0881867affb31dafd3861b1ae8c883759e01d78c9660a204337135f17fcdfee"}}}};
+       {{20, "85fb08496ff94e65464a23e3127f7c292189f730719a30d3dd16a9c033fb8d8d"},
+        {130, "dd466285aa707cd8bc7d3572ef3a319135a3d78af80dadbd97d04a9b19259111"}}}};
   for (const auto& [size, digest] : known.at(GetParam())) {
     const LocalAuthority authority(GetParam(), flag_schema(size) + (GetParam() == "kp-abe" ? "s = 'string'" : ""));
     for (const size_t threads : {1, 3}) {

@@ -132,7 +132,7 @@ void expect_noise_by_the_formula(const LocalAuthority& authority) {
   Values noise;
   for (uint64_t i = 0; i < 20; ++i) {
     // With the target 0, the mask is the noise itself.
-    SecretBytes encoded(regev.format().head_key_size);
+    SecretBytes encoded(regev.format().head_key.size());
     regev.extract_head(encoded, authority.issuer, key.row(), {}, zero);
     Values x(key.row().size());
     regev.load_head(x, encoded, key.row(), zero);
@@ -178,9 +178,9 @@ TEST(Ibe, EveryPartOfACapsuleCarriesItsNoise) {
 TEST(Ibe, EncryptionGivesKnownBytes) {
   const Encapsulation sent = encapsulate(*ibe().parameters, "ops@example.org", seed_of(0));
   EXPECT_EQ(sent.capsule.size(), 27840U);
-  EXPECT_EQ(hex(ibe().key().fingerprint()), "840147a3da88861a1b694e12b59de54704131099bb0caf145dd540386ffa25de");
-  EXPECT_EQ(hex(sha256(sent.capsule)), "e047fa4a34084fce2e02a7f0bff6fb2549afc5b8dd9f5c2dd1109675900ce0d6");
-  EXPECT_EQ(hex(sent.shared_key), "948d879ddcf9bce6cf6f21362405e8e02074335d1e3a46fbf2eb25f92ea79606");
+  EXPECT_EQ(hex(ibe().key().fingerprint()), "209f2a8ab9b1aee68264e7cfd58c81dc8bf2a24475b44d250e3af047860893dc");
+  EXPECT_EQ(hex(sha256(sent.capsule)), "260cf0b6c74fc9bc1c7db723e2cf881bd80d0a7d3b45ed6ecf4125eb0e993a82");
+  EXPECT_EQ(hex(sent.shared_key), "1a908e16ac40ab30f24270b2415c25b78a60079b3bca3f410fb65dd67d30de85");
 }
 
 }  // namespace

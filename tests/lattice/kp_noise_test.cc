@@ -134,7 +134,7 @@ TEST_P(KpWidths, KeysAreWideEnoughToHideTheProofsTrapdoor) {
 
   const SecretBytes key = scheme.extract(authority.issuer, flag(0));
   Values head(authority.key().row().size());
-  regev.unpack_head(head, ByteView(key).last(regev.format().head_key_size));
+  regev.unpack_head(head, ByteView(key).last(regev.format().head_key.size()));
   EXPECT_GT(root_mean_square(coefficients(ring, std::span(head).first(p.n))), needed);
   EXPECT_LT(hiding_width(p.n, p.gadget, 1), needed / 100) << "control: what the real trapdoor needs";
   EXPECT_LT(hiding_width(p.n, p.gadget, 1), 0x1p23) << "doubles carry no more";

@@ -22,14 +22,15 @@ class RingTest : public testing::TestWithParam<std::pair<size_t, Word>> {
 
 // The primes on either side of each limit of the lazy transforms are among these.
 INSTANTIATE_TEST_SUITE_P(Rings, RingTest,
-                         testing::ValuesIn(std::vector<std::pair<size_t, Word>>{{128, 12289},
-                                                                                {256, 12289},
+                         testing::ValuesIn(std::vector<std::pair<size_t, Word>>{{256, 12289},
                                                                                 {512, 1038337},
                                                                                 {1024, 1038337},
+                                                                                {2048, 1032193},
+                                                                                {2048, 1073153},
                                                                                 {2048, 68719464449},
                                                                                 {2048, 1099511590913},
                                                                                 {2048, 2199023251457},
-                                                                                {2048, 173215370211329},
+                                                                                {2048, 97904339599361},
                                                                                 {2048, 562949953392641},
                                                                                 {2048, 1125899906826241}}));
 
@@ -82,8 +83,7 @@ TEST_P(RingTest, LongDotProductsDoNotOverflow) {
 }
 
 TEST_P(RingTest, SumsNormsAndInversesMatchIntegers) {
-  Values a(n);
-  sample_uniform(a, q, stream, 1);
+  const Values a = uniform_values(n, q, stream, 1);
   Values b = uniform_values(n, 2 * q - 1, stream);
   for (Word& value : b) value -= q - 1;
   std::ranges::copy(Values{1 - q, q - 1, 0, q / 2, q / 2 + 1, -q / 2, -q / 2 - 1}, b.begin());
@@ -110,7 +110,7 @@ TEST_P(RingTest, SumsNormsAndInversesMatchIntegers) {
 }
 
 TEST(Ring, DigitsAreSmallAndAddUpWithTiesToEven) {
-  const Ring& ring = Ring::get(128, 562949953392641);
+  const Ring& ring = Ring::get(256, 562949953392641);
   Stream stream = seeded_stream(1);
   Values x = uniform_values(ring.n(), ring.q(), stream);
   std::ranges::copy(Values{0, ring.q() / 2, ring.q() / 2 + 1, -1, 1 << 13, 3 << 13, 64 << 14, 192 << 14}, x.begin());
@@ -134,7 +134,7 @@ TEST(Ring, RefusesAnUnsuitableModulus) {
 
 TEST(Fourier, ProductsAreRightToAFewUnitsInTheLastPlace) {
   constexpr Word kQ = 1125899906826241;
-  for (const size_t n : {128, 1024, 2048}) {
+  for (const size_t n : {256, 1024, 2048}) {
     Stream stream = seeded_stream(n);
     Values factors = uniform_values(2 * n, 1 << 20, stream);
     for (Word& value : factors) value -= 1 << 19;
@@ -165,13 +165,12 @@ RC_GTEST_PROP(Packing, FollowsTheDocumentedLayoutAndRoundTrips, (uint64_t seed))
       const size_t at = i / 8 * bits + b;
       expected[(at / 64 * 8 + i % 8) * 8 + at % 64 / 8] |= (values[i] >> b & 1) << at % 8;
     }
-    values[i] -= Word{1} << bits >> 1;
   }
   Bytes packed(expected.size());
-  pack(packed, values, signed_fields(bits));
+  pack(packed, values, {bits});
   RC_ASSERT(packed == expected);
   Values unpacked(values.size());
-  unpack(unpacked, packed, signed_fields(bits));
+  unpack(unpacked, packed, {bits});
   RC_ASSERT(unpacked == values);
 }
 

@@ -127,12 +127,25 @@ TEST(Noise, FollowsItsDiscreteGaussian) {
 TEST(Noise, TablesRoundEachChanceDown) {
   for (const int percent : {625, 6050}) {
     std::vector<int32_t> tails = NoiseSampler({percent, 1, 1}).tails();
-    tails.push_back(0);
     for (size_t j = 1; j < tails.size(); ++j) {
       const double exact =
           0x1p32 * std::exp(-50.0 * static_cast<double>(j * j) / percent) / std::sqrt(std::numbers::pi * percent / 50);
       EXPECT_EQ(tails[j - 1] - tails[j], std::floor(exact));
     }
+  }
+}
+
+TEST(Noise, EveryThresholdOfTheTableIsExact) {
+  const std::vector<int32_t> tails = NoiseSampler({7670, 1, 1}).tails();
+  std::vector<int32_t> words;
+  for (const int32_t tail : tails)
+    words.insert(words.end(), {tail, std::max(tail - 1, 0), tail | INT32_MIN, INT32_MAX});
+  Values samples(words.size());
+  active_kernels<SampleKernels>().table_noise({tails.data(), tails.size() - 1, 1, 1}, samples.data(),
+                                              writable_bytes(std::span(words)).data(), words.size());
+  for (size_t i = 0; i < words.size(); ++i) {
+    const Word magnitude = std::ranges::count_if(tails, [&](int32_t tail) { return (words[i] & INT32_MAX) < tail; });
+    ASSERT_EQ(samples[i], words[i] < 0 ? -magnitude : magnitude) << i;
   }
 }
 

@@ -20,19 +20,13 @@ const LocalAuthority& signer() {
 
 Values vector_in(ByteView encoded) {
   Values x(signer().key().row().size());
-  EXPECT_TRUE(read_rice_code(x, signer().params, encoded));
+  EXPECT_TRUE(signature_code(signer().params).decode(x, encoded));
   return x;
-}
-
-Bytes encoding_of(const Values& x) {
-  Bytes encoded;
-  append_rice_code(encoded, signer().params, x);
-  return encoded;
 }
 
 RC_GTEST_PROP(Sign, VerifiesForItsMessageAlone, (const std::string& message)) {
   const Bytes signature = signer().signing().sign(signer().issuer, message);
-  RC_ASSERT(signature.size() < 3850U);
+  RC_ASSERT(signature.size() == 3880U);
   RC_ASSERT(signer().signing().verify(message, signature));
   RC_ASSERT(!signer().signing().verify(message + '\0', signature));
 }
@@ -70,7 +64,7 @@ RC_GTEST_PROP(SignTagged, VerifiesForItsMessageAloneAndNoRotationOfItDoes, (cons
 
   const size_t n = tagged.params.n;
   Values x(tagged.key().row().size());
-  RC_ASSERT(read_rice_code(x, tagged.params, signature));
+  RC_ASSERT(signature_code(tagged.params).decode(x, signature));
   Values negated(x.size());
   Values times_x(x.size());
   for (size_t i = 0; i < x.size(); ++i) {
@@ -78,9 +72,9 @@ RC_GTEST_PROP(SignTagged, VerifiesForItsMessageAloneAndNoRotationOfItDoes, (cons
     times_x[i] = i % n == 0 ? -x[i + n - 1] : x[i - 1];
   }
   for (const Values& candidate : {x, negated, times_x}) {
-    Bytes encoded;
-    append_rice_code(encoded, tagged.params, candidate);
-    RC_ASSERT(tagged.signing().verify(message, encoded) == (candidate == x));
+    Bytes encoded(signature.size());
+    if (signature_code(tagged.params).encode(encoded, candidate))
+      RC_ASSERT(tagged.signing().verify(message, encoded) == (candidate == x));
   }
 }
 
@@ -107,7 +101,9 @@ TEST(Sign, EverySignatureHasAFreshSaltAndSoAFreshTarget) {
 
   std::array<Bytes, 2> unsalted;
   const PublicKey& key = signer().key();
-  for (Bytes& signature : unsalted) append_short_signature(signature, key, signer().issuer, key.row(), {}, key.u());
+  Stream random = seeded_stream(0);
+  for (Bytes& signature : unsalted)
+    append_short_signature(signature, key, signer().issuer, key.row(), {}, key.u(), random);
   EXPECT_TRUE(differ_by_a_short_lattice_vector(unsalted[0], unsalted[1])) << "control: no salt";
 }
 
@@ -119,7 +115,7 @@ bool accepts_vector(Word x0, Word x1, Word xg) {
   std::fill_n(x.begin(), n, x1);
   Values target = transformed(key.ring(), Values(n, x0));
   key.ring().add_dot(target, key.row(), transformed(key.ring(), x));
-  return verify_short_signature(encoding_of(x), key, key.row(), target);
+  return key.is_short_preimage(key.row(), x, target);
 }
 
 TEST(Sign, BothNormBoundsAreExact) {
@@ -131,17 +127,26 @@ TEST(Sign, BothNormBoundsAreExact) {
   EXPECT_FALSE(accepts_vector(519168, 0, 0));
 }
 
+TEST(Sign, AVectorThatFitsTheCodeMustStillBeShort) {
+  const PublicKey& key = signer().key();
+  const RiceCode code = signature_code(signer().params);
+  for (const Word x0 : {0, 11100}) {
+    const Values x(key.row().size(), 1);
+    Values target = transformed(key.ring(), Values(key.ring().n(), x0));
+    key.ring().add_dot(target, key.row(), transformed(key.ring(), x));
+    Bytes encoded(code.size());
+    ASSERT_TRUE(code.encode(encoded, x));
+    EXPECT_EQ(verify_short_signature(encoded, key, key.row(), target), x0 == 0);
+  }
+}
+
 TEST(Sign, AddingTheModulusGivesNoSecondEncoding) {
   const Bytes signature = signer().signing().sign(signer().issuer, kMessage);
   Values x = vector_in(ByteView(signature).subspan(kSaltBytes));
-  const auto accepts = [&] {
-    Bytes other(signature.begin(), signature.begin() + kSaltBytes);
-    append_rice_code(other, signer().params, x);
-    return signer().signing().verify(kMessage, other);
-  };
-  EXPECT_TRUE(accepts());
+  Bytes other(signature.size());
+  EXPECT_TRUE(signature_code(signer().params).encode(other, x));
   x[0] += x[0] < 0 ? signer().params.q : -signer().params.q;
-  EXPECT_FALSE(accepts());
+  EXPECT_FALSE(signature_code(signer().params).encode(other, x));
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ class Bench {
     }
     Values multiplier(n, 1);
     if (c.tagged) {
-      sample_uniform(multiplier, shape.q, random, 1);
+      multiplier = uniform_values(n, shape.q, random, 1);
       tag = multiplier;
     }
     row = values_of(trapdoor->row());
@@ -145,9 +145,9 @@ Findings examine(Bench& bench, const std::function<Values(const Values&)>& sampl
         along_squares.at(half) += product * product;
       }
     }
-    for (size_t i = 0; i < rows; ++i) {
-      for (size_t j = 0; j < rows; ++j)
-        products[i * rows + j] += std::inner_product(&unit[i * n], &unit[i * n] + n, &unit[j * n], 0.0);
+    for (size_t pair = 0; pair < products.size(); ++pair) {
+      const double* first = &unit[pair / rows * n];
+      products[pair] += std::inner_product(first, first + n, &unit[pair % rows * n], 0.0);
     }
     fourier.forward(unit);
     for (size_t row = 0; row < rows; ++row) {

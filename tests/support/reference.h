@@ -17,9 +17,10 @@ inline Values values_of(ConstPoly poly) { return {poly.begin(), poly.end()}; }
 inline Word modulo(DoubleWord x, Word q) { return static_cast<Word>((x % q + q) % q); }
 inline Word centred(DoubleWord x, Word q) { return modulo(x + q / 2, q) - q / 2; }
 
-inline Values uniform_values(size_t count, Word q, Stream& stream) {
-  Values values(count);
-  sample_uniform(values, q, stream);
+inline Values uniform_values(size_t count, Word q, Stream& stream, Word lowest = 0) {
+  Values values((count + kUniformBlock - 1) / kUniformBlock * kUniformBlock);
+  sample_uniform(values, q, stream, lowest);
+  values.resize(count);
   return values;
 }
 

@@ -12,6 +12,7 @@ constexpr Isa kIsa = Isa::kAvx2;
 constexpr size_t kLanes = 4;
 constexpr size_t kHalfLanes = 8;
 constexpr size_t kBatchLanes = 16;
+constexpr size_t kRegisters = 16;
 }  // namespace portcullis::avx2
 
 #include "lattice/ring/lanes/vector.h"
@@ -22,7 +23,9 @@ namespace portcullis::avx2 {
 inline Reals with_mantissa(double power, Words limb) { return Reals(limb | Words(broadcast(power))); }
 inline Reals limb_to_real(Words limb) { return with_mantissa(0x1p52, limb) - 0x1p52; }
 
-inline Words multiply_lazily(Words x, Factor<Words> factor, Words q) {
+inline Words to_limb(Words x) { return x; }
+
+inline Words add_multiple(Words sum, Words x, Factor<Words> factor, Words q) {
   const Reals real_x = limb_to_real(x);
   const Reals value = limb_to_real(factor.value);
   const Reals real_q = limb_to_real(q);
@@ -31,8 +34,15 @@ inline Words multiply_lazily(Words x, Factor<Words> factor, Words q) {
   const Reals quotient = _mm256_fmadd_pd(real_x, ratio, broadcast(0x1p52)) - 0x1p52;
   const Reals high = real_x * value;
   const Reals low = _mm256_fmsub_pd(real_x, value, high);
-  return Words(_mm256_fnmadd_pd(quotient, real_q, high) + low + with_mantissa(0x1p52, q)) & kLimbMask;
+  return sum + (Words(_mm256_fnmadd_pd(quotient, real_q, high) + low + with_mantissa(0x1p52, q)) & kLimbMask);
 }
+
+inline Words add_small_multiple(Words sum, Words x, Factor<Words> factor, Words q) {
+  const auto product = [](auto a, auto b) { return Bits(_mm256_mul_epu32(__m256i(a), __m256i(b))); };
+  return sum + Words(product(x, factor.value) - product(product(x, Bits(factor.quotient) >> 20) >> 32, q));
+}
+
+inline Words reduce_lazily(Words x, Factor<Words> one, Words q) { return add_multiple(Words{}, x, one, q); }
 
 inline Words reduce_once(Words x, Words bound) {
   const Words less = x - bound;
@@ -48,6 +58,6 @@ inline void add_product(WideSum& sum, Words a, Words b) {
   sum.low += Words(low + 0x1.8p52) - Words(broadcast(0x1.8p52));
 }
 
-inline Halves count_if_below(Halves count, Halves x, int32_t bound) { return count - (x < bound); }
+using Thresholds = ScannedThresholds;
 
 }  // namespace portcullis::avx2

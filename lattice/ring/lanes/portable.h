@@ -9,15 +9,24 @@ constexpr Isa kIsa = Isa::kPortable;
 constexpr size_t kLanes = 1;
 constexpr size_t kHalfLanes = 4;
 constexpr size_t kBatchLanes = 8;
+constexpr size_t kRegisters = 16;
 }  // namespace portcullis::portable
 
 #include "lattice/ring/lanes/vector.h"
 
 namespace portcullis::portable {
 
-inline Words multiply_lazily(Words x, Factor<Words> factor, Words q) {
-  return Words{portcullis::multiply_lazily(x[0], {factor.value[0], factor.quotient[0]}, q[0])};
+inline Words to_limb(Words x) { return x; }
+
+inline Words add_multiple(Words sum, Words x, Factor<Words> factor, Words q) {
+  return sum + portcullis::multiply_lazily(x[0], {factor.value[0], factor.quotient[0]}, q[0]);
 }
+
+inline Words add_small_multiple(Words sum, Words x, Factor<Words> factor, Words q) {
+  return sum + x * factor.value - Words(Bits(x) * Bits(factor.quotient >> 20) >> 32) * q;
+}
+
+inline Words reduce_lazily(Words x, Factor<Words> one, Words q) { return add_multiple(Words{}, x, one, q); }
 
 inline Words reduce_once(Words x, Words bound) { return Words{portcullis::reduce_once(x[0], bound[0])}; }
 
@@ -27,6 +36,6 @@ inline void add_product(WideSum& sum, Words a, Words b) {
   sum.low += static_cast<Word>(product) & kLimbMask;
 }
 
-inline Halves count_if_below(Halves count, Halves x, int32_t bound) { return count - ((x - bound) >> 31); }
+using Thresholds = ScannedThresholds;
 
 }  // namespace portcullis::portable

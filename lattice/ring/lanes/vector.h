@@ -14,7 +14,7 @@ struct VectorOf {
 };
 
 template <class T, size_t kCount>
-using Vector = typename VectorOf<T, kCount>::Type;
+using Vector = VectorOf<T, kCount>::Type;
 
 using Words = Vector<Word, kLanes>;
 using Bits = Vector<uint64_t, kLanes>;
@@ -78,6 +78,19 @@ inline void unzip(V& x, V& y) {
   y = shuffle<[](size_t lane) { return 2 * lane + 1; }>(x, y);
   x = even;
 }
+
+// Compares with every value.
+struct ScannedThresholds {
+  const int32_t* values;
+  size_t count;
+
+  Halves count_above(Halves x) const {
+    Halves above = {};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; ++i) above -= (x - values[i]) >> 31;
+    return above;
+  }
+};
 
 // Calls `body` with each index below kCount as a compile-time constant.
 template <size_t kCount>

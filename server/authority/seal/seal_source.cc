@@ -33,6 +33,7 @@ Secret decode(std::string text, const std::string& origin) {
 
 std::string output_of(const std::string& command, const std::filesystem::path& folder) {
   const std::string quoted_folder = "'" + absl::StrReplaceAll(absolute(folder).string(), {{"'", R"('\'')"}}) + "'";
+  // NOLINTNEXTLINE(bugprone-command-processor): the setting is a shell command
   FILE* pipe = popen(("cd " + quoted_folder + " || exit\n" + command).c_str(), "re");
   if (pipe == nullptr) throw_errno("cannot run the seal key's command");
   std::setvbuf(pipe, nullptr, _IONBF, 0);  // so that no buffer keeps the key
