@@ -25,9 +25,13 @@ struct Fraction {
   uint8_t known;
 };
 
-static inline uint8_t is_below(struct BlissRandom* random, struct Fraction* fraction,
-                               const RLWE_FLASH uint64_t* bound) {
-  const RLWE_FLASH uint8_t* digit = (const RLWE_FLASH uint8_t*)bound + 7;  // little-endian
+static inline const RLWE_FLASH uint8_t* top_byte(const RLWE_FLASH uint64_t* bound) {
+  return (const RLWE_FLASH uint8_t*)bound + 7;  // little-endian
+}
+
+static __attribute__((noinline)) uint8_t is_below(struct BlissRandom* random, struct Fraction* fraction,
+                                                  const RLWE_FLASH uint64_t* bound) {
+  const RLWE_FLASH uint8_t* digit = top_byte(bound);
   for (uint8_t i = 0; i < 8; ++i, --digit) {
     if (i == fraction->known) fraction->bytes[fraction->known++] = next_byte(random);
     if (fraction->bytes[i] != *digit) return fraction->bytes[i] < *digit;
@@ -36,11 +40,15 @@ static inline uint8_t is_below(struct BlissRandom* random, struct Fraction* frac
 }
 
 static int16_t narrow_gaussian(struct BlissRandom* random) {
-  struct Fraction fraction = {{0}, 0};
+  const uint8_t first = next_byte(random);
+  struct Fraction fraction;
+  fraction.bytes[0] = first;
+  fraction.known = 1;
   uint8_t low = 0;
   for (uint8_t high = BLISS_TAILS; low != high;) {
     const uint8_t middle = (uint8_t)(low + (uint8_t)(high - low) / 2);
-    if (is_below(random, &fraction, &kBlissTails[middle])) {
+    const uint8_t top = *top_byte(&kBlissTails[middle]);
+    if (first != top ? first < top : is_below(random, &fraction, &kBlissTails[middle])) {
       low = middle + 1;
     } else {
       high = middle;

@@ -43,7 +43,7 @@ const bool kAdded = [] {
     const KemVector host(number);
     probe.call('d', {Secret(), host.public_key, host.secret_key, host.capsule});
   });
-  add("bliss_sign", "probe", 100, [](Probe& probe, uint64_t number) {
+  add("bliss_sign", "probe", 300, [](Probe& probe, uint64_t number) {
     probe.call('s', {Secret(), sha256(little_endian(number)), bliss().public_key, bliss().secret_key});
   });
   add("bliss_verify", "probe", 4, [](Probe& probe, uint64_t number) {

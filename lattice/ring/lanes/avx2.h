@@ -25,13 +25,17 @@ inline Reals limb_to_real(Words limb) { return with_mantissa(0x1p52, limb) - 0x1
 
 inline Words to_limb(Words x) { return x; }
 
+// The ratio is within 2^-53 of value / q, so the rounded quotient is within 1 and the remainder in (-q, q).
+inline Reals quotient_of(Reals x, Factor<Words> factor) {
+  const Reals ratio = with_mantissa(1.0, factor.quotient) - (1.0 - 0x1p-53);
+  return _mm256_fmadd_pd(x, ratio, broadcast(0x1p52)) - 0x1p52;
+}
+
 inline Words add_multiple(Words sum, Words x, Factor<Words> factor, Words q) {
   const Reals real_x = limb_to_real(x);
   const Reals value = limb_to_real(factor.value);
   const Reals real_q = limb_to_real(q);
-  // The ratio is within 2^-53 of value / q, so the rounded quotient is within 1 and the remainder in (-q, q).
-  const Reals ratio = with_mantissa(1.0, factor.quotient) - (1.0 - 0x1p-53);
-  const Reals quotient = _mm256_fmadd_pd(real_x, ratio, broadcast(0x1p52)) - 0x1p52;
+  const Reals quotient = quotient_of(real_x, factor);
   const Reals high = real_x * value;
   const Reals low = _mm256_fmsub_pd(real_x, value, high);
   return sum + (Words(_mm256_fnmadd_pd(quotient, real_q, high) + low + with_mantissa(0x1p52, q)) & kLimbMask);
@@ -42,7 +46,11 @@ inline Words add_small_multiple(Words sum, Words x, Factor<Words> factor, Words 
   return sum + Words(product(x, factor.value) - product(product(x, Bits(factor.quotient) >> 20) >> 32, q));
 }
 
-inline Words reduce_lazily(Words x, Factor<Words> one, Words q) { return add_multiple(Words{}, x, one, q); }
+inline Words reduce_lazily(Words x, Factor<Words> one, Words q) {
+  const Reals real_x = limb_to_real(x);
+  return Words(_mm256_fnmadd_pd(quotient_of(real_x, one), limb_to_real(q), real_x) + with_mantissa(0x1p52, q)) &
+         kLimbMask;
+}
 
 inline Words reduce_once(Words x, Words bound) {
   const Words less = x - bound;
