@@ -54,6 +54,16 @@ add_executable(client_test client/file_test.cc)
 target_link_libraries(client_test PRIVATE test_main portcullis)
 add_check(client "" client_test)
 
+set(client ${PROJECT_SOURCE_DIR}/client)
+add_library(fuzz_targets STATIC fuzz/targets.cc ${client}/age/bech32.cc ${client}/age/stanza.cc ${client}/cli/import_table.cc)
+target_link_libraries(fuzz_targets PUBLIC portcullis ${CSV_LIBRARY})
+add_executable(fuzz_replay_test fuzz/replay_test.cc)
+target_link_libraries(fuzz_replay_test PRIVATE test_main fuzz_targets)
+add_check(fuzz_replay "" fuzz_replay_test)
+# It needs Clang; see `./dev fuzz`.
+add_executable(portcullis-fuzz EXCLUDE_FROM_ALL fuzz/libfuzzer_main.cc)
+target_link_libraries(portcullis-fuzz PRIVATE fuzz_targets -fsanitize=fuzzer)
+
 add_executable(server_test server/api_test.cc server/storage_test.cc server/workers_test.cc)
 target_link_libraries(server_test PRIVATE test_main server_authority)
 set(with_postgres ${CMAKE_CURRENT_SOURCE_DIR}/support/with_postgres.sh)
