@@ -118,6 +118,8 @@ bool is_yes(const std::string& cell) {
 
 void add_rows(v1::ImportRequest& request, const Record& record, size_t number) {
   if (!record.contains("principal")) refuse("it has no principal");
+  if (std::ranges::none_of(decode_utf8(record.at("principal"), "a cell"), is_alphanumeric))
+    refuse(in_quotes(record.at("principal")) + " is not a name; remove any line that is not part of the table");
   v1::ImportRequest::Row row;
   row.set_number(static_cast<uint32_t>(number));
   row.set_principal(record.at("principal"));

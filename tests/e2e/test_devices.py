@@ -101,7 +101,13 @@ def test_a_relay_carries_sealed_messages_and_cannot_replay_or_alter_them(plant, 
     command = plant.backend("device", "write", PUMP, stdin=b"led on")
     offline(*deliver, stdin=command)
     plant.board.tell("reset")
-    offline(*deliver, stdin=command, code=3, says="already")
+    # A board that is starting or busy misses a request, and the relay cannot tell that from a lost answer.
+    for _ in range(5):
+        replay = offline.attempt(*deliver, stdin=command)
+        if b"answer was lost" not in replay.stderr:
+            break
+    assert replay.returncode == 3
+    assert b"already" in replay.stderr
 
     plant.server.local("backup", "-o", "backup")
     plant.write(b"after the backup")

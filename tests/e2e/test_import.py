@@ -64,6 +64,7 @@ def test_one_bad_row_imports_nothing(abe):
         (TABLE + "Ann@example.org,,docs,nurse,,,\n", "replace the grant in row 2"),
         (TABLE + "zoë,admin,,,,,\n", "role user"),
         (TABLE + "gone,,,,,,\n", "revoked"),
+        (f"```csv\n{TABLE}```\n", "is not a name"),
         (TABLE + "bob,,,nurse,,,\n", "needs an authority"),
         (TABLE + "bob,,events,,,,maybe\n", "yes or no"),
         (TABLE + 'bob,,docs,dept="ops",,,\n', "row 7: a cell with quotes"),

@@ -4,5 +4,5 @@ set -euo pipefail
 fuzzer=$1 folder=$2 seconds=$3
 export UBSAN_OPTIONS=print_stacktrace=1
 for target in $("$fuzzer"); do mkdir -p "$folder/$target"; done
-"$fuzzer" | xargs -P "$(nproc)" -I TARGET env FUZZ_TARGET=TARGET "$fuzzer" -max_total_time="$seconds" -timeout=10 \
-  -verbosity=0 -print_final_stats=1 -artifact_prefix="$folder/TARGET-" "$folder/TARGET"
+"$fuzzer" | xargs -P "$(nproc)" -I {} env FUZZ_TARGET={} "$fuzzer" -max_total_time="$seconds" -timeout=10 \
+  -verbosity=0 -print_final_stats=1 -artifact_prefix="$folder/{}-" "$folder/{}"
