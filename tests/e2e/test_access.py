@@ -1,6 +1,7 @@
 """Every RPC of the server and the proxy, against every kind of caller."""
 
 import shutil
+import contextlib
 import subprocess
 import time
 from pathlib import Path
@@ -44,15 +45,14 @@ def test_every_rpc_has_a_row():
 
 
 def is_admitted(channel, service, method):
-    try:
-        list(channel.stream_stream(f"/portcullis.v1.{service}/{method}")(iter([b""]), timeout=10))
-    except grpc.RpcError as error:
-        assert error.code() not in (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNIMPLEMENTED), error.details()
-        assert error.code() != grpc.StatusCode.DEADLINE_EXCEEDED
-        if error.code() in (grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED):
-            return not any(text in error.details() for text in REFUSALS)
-        return error.code() != grpc.StatusCode.UNAVAILABLE  # which is how TLS refuses
-    return True
+    call = channel.stream_stream(f"/portcullis.v1.{service}/{method}")(iter([b""]), timeout=10)
+    with contextlib.suppress(grpc.RpcError):
+        list(call)
+    code = grpc.StatusCode
+    assert call.code() not in (code.INTERNAL, code.UNIMPLEMENTED, code.DEADLINE_EXCEEDED), call.details()
+    if call.code() in (code.UNAUTHENTICATED, code.PERMISSION_DENIED):
+        return not any(text in call.details() for text in REFUSALS)
+    return call.code() != code.UNAVAILABLE  # which is how TLS refuses
 
 
 @pytest.fixture
