@@ -29,6 +29,10 @@ foreach(isa IN LISTS PORTCULLIS_ISAS)
   add_check(abe_${isa} ${isa} abe_test)
 endforeach()
 
+add_executable(long_test lattice/long_test.cc)
+target_link_libraries(long_test PRIVATE test_main)
+target_compile_options(long_test PRIVATE -O3)
+
 add_executable(policy_test lattice/policy_test.cc)
 target_link_libraries(policy_test PRIVATE test_main)
 add_check(policy "" policy_test)

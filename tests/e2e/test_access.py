@@ -1,7 +1,7 @@
 """Every RPC of the server and the proxy, against every kind of caller."""
 
-import shutil
 import contextlib
+import shutil
 import subprocess
 import time
 from pathlib import Path

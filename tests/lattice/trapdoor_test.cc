@@ -4,11 +4,9 @@
 #include <unistd.h>
 
 #include <fstream>
-#include <numeric>
 
 #include "lattice/sample/gaussian.h"
-#include "tests/support/local_authority.h"
-#include "tests/support/reference.h"
+#include "tests/support/preimages.h"
 
 namespace portcullis {
 namespace {
@@ -37,142 +35,35 @@ TrapdoorShape spherical(size_t n, Word q, Gadget gadget) {
 
 const Case kSign = {"sign", find_scheme("sign").sets[0]->shape(), false};
 
-class Bench {
- public:
-  explicit Bench(const Case& c) : shape(c.shape), ring(Ring::get(n, shape.q)), a(uniform_values(n, shape.q, random)) {
-    for (uint64_t attempt = 0; !trapdoor; ++attempt) {
-      if (attempt == 100) throw std::logic_error("these widths hide no trapdoor");
-      const Secret seed = Hash("trapdoor").add(attempt).secret();
-      trapdoor = Trapdoor::from_seed(shape, a, seed);
-      r = transformed(ring, Trapdoor::expand_seed(shape, seed));
-    }
-    Values multiplier(n, 1);
-    if (c.tagged) {
-      multiplier = uniform_values(n, shape.q, random, 1);
-      tag = multiplier;
-    }
-    row = values_of(trapdoor->row());
-    shape.gadget.add_tag(ring, std::span(row).subspan(n), std::span(row).subspan(n), multiplier);
-  }
+// Right in all but the perturbation, whose entries are independent, with widths that give the wanted totals.
+// It takes no free digit and no tag.
+Values sample_naively(Sampler& s, const Values& target) {
+  const TrapdoorShape& shape = s.shape;
+  const Ring& ring = s.ring;
+  const size_t n = s.n;
+  const size_t k = s.k;
+  const double digit = digit_width(shape.gadget);
+  const double through_r = digit * digit * static_cast<double>(k * n);
 
-  // (x0, x1, xg) for a fresh target, from a sampler of (x1, xg).
-  Values complete(const std::function<Values(const Values& target)>& sampler) {
-    const Values target = uniform_values(n, shape.q, random);
-    const Values rest = sampler(target);
-    Values x0(n);
-    ring.dot(x0, row, transformed(ring, rest));
-    ring.subtract(x0, target, x0);
-    Values x = coefficients(ring, x0);
-    x.insert(x.end(), rest.begin(), rest.end());
-    return x;
-  }
-
-  Values sample(const Values& target, Perturbation perturbation) {
-    Values x((1 + k) * n);
-    trapdoor->preimage(x, std::move(perturbation), target, tag, random);
-    return x;
-  }
-
-  // Right in all but the perturbation, whose entries are independent, with widths that give the wanted totals.
-  // It takes no free digit and no tag.
-  Values sample_naively(const Values& target) {
-    const double digit = digit_width(shape.gadget);
-    const double through_r = digit * digit * static_cast<double>(k * n);
-
-    Values p0(n);
-    Values x((1 + k) * n);
-    sample_gaussian(p0, std::sqrt(shape.wide * shape.wide - through_r), random);
-    sample_gaussian(std::span(x).first(n), std::sqrt(shape.wide * shape.wide - through_r), random);
-    sample_gaussian(std::span(x).subspan(n), std::sqrt(shape.narrow * shape.narrow - digit * digit), random);
-    Values v = transformed(ring, p0);
-    ring.add_dot(v, row, transformed(ring, x));
-    ring.subtract(v, target, v);
-    ring.inverse_ntt(v, v);
-    Values digits((1 + k) * n);
-    const Poly z = std::span(digits).subspan(n);
-    const Gadget& g = shape.gadget;
-    sample_digits(z, {shape.q, 1 / static_cast<double>(shape.q), k, g.base_bits, g.base_bits}, v, random);
-    std::ranges::copy(times_r(1, z), digits.begin());
-    ring.add_centred(x, digits);
-    return x;
-  }
-
-  Values times_r(size_t half, ConstPoly z) const {
-    Values product(n);
-    ring.dot(product, std::span(r).subspan(half * k * n, k * n), transformed(ring, z));
-    return coefficients(ring, product);
-  }
-
-  TrapdoorShape shape;
-  size_t n = shape.n;
-  size_t k = shape.gadget.digits;
-  Stream random = seeded_stream(7);
-  const Ring& ring;
-  Values a;
-  std::unique_ptr<const Trapdoor> trapdoor;
-  Values r;
-  Values tag;
-  Values row;
-};
-
-// Each figure is in standard errors, and is the worst of its kind.
-struct Findings {
-  double width = 0;
-  double slot_variance = 0;
-  double leak = 0;         // correlation of x0 or x1 with r * xg
-  double correlation = 0;  // between two rows, coefficient by coefficient
-};
-
-Findings examine(Bench& bench, const std::function<Values(const Values&)>& sampler) {
-  const size_t n = bench.n;
-  const size_t rows = 2 + bench.k;
-  const size_t samples = (size_t{1} << 24) / (n * rows);
-  const Fourier fourier(n);
-  std::vector<double> power(rows * n / 2);
-  std::vector<double> products(rows * rows);
-  std::array<double, 2> along{};
-  std::array<double, 2> along_squares{};
-  for (size_t sample = 0; sample < samples; ++sample) {
-    const Values x = bench.complete(sampler);
-    std::vector<double> unit(x.size());
-    for (size_t i = 0; i < x.size(); ++i)
-      unit[i] = static_cast<double>(x[i]) / (i < 2 * n ? bench.shape.wide : bench.shape.narrow);
-    for (size_t half = 0; half < 2; ++half) {
-      const Values through_r = bench.times_r(half, std::span(x).subspan(2 * n));
-      for (size_t i = 0; i < n; ++i) {
-        const double product = unit[half * n + i] * static_cast<double>(through_r[i]);
-        along.at(half) += product;
-        along_squares.at(half) += product * product;
-      }
-    }
-    for (size_t pair = 0; pair < products.size(); ++pair) {
-      const double* first = &unit[pair / rows * n];
-      products[pair] += std::inner_product(first, first + n, &unit[pair % rows * n], 0.0);
-    }
-    fourier.forward(unit);
-    for (size_t row = 0; row < rows; ++row) {
-      for (size_t i = 0; i < n / 2; ++i)
-        power[row * n / 2 + i] += std::pow(unit[row * n + i], 2) + std::pow(unit[row * n + n / 2 + i], 2);
-    }
-  }
-
-  Findings found;
-  const auto note = [](double& worst, double value) { worst = std::max(worst, std::abs(value)); };
-  const auto count = static_cast<double>(samples * n);
-  for (size_t pair = 0; pair < products.size(); ++pair) {
-    if (pair / rows == pair % rows) {
-      note(found.width, (products[pair] - count) / std::sqrt(2 * count));
-    } else {
-      note(found.correlation, products[pair] / std::sqrt(count));
-    }
-  }
-  // The cube root of a chi-squared variable is close to normal.
-  for (const double sum : power) note(found.slot_variance, (std::cbrt(sum / count) - 1) * 3 * std::sqrt(samples));
-  for (size_t half = 0; half < 2; ++half) note(found.leak, along.at(half) / std::sqrt(along_squares.at(half)));
-  return found;
+  Values p0(n);
+  Values x((1 + k) * n);
+  sample_gaussian(p0, std::sqrt(shape.wide * shape.wide - through_r), s.random);
+  sample_gaussian(std::span(x).first(n), std::sqrt(shape.wide * shape.wide - through_r), s.random);
+  sample_gaussian(std::span(x).subspan(n), std::sqrt(shape.narrow * shape.narrow - digit * digit), s.random);
+  Values v = transformed(ring, p0);
+  ring.add_dot(v, s.row, transformed(ring, x));
+  ring.subtract(v, target, v);
+  ring.inverse_ntt(v, v);
+  Values digits((1 + k) * n);
+  const Poly z = std::span(digits).subspan(n);
+  const Gadget& g = shape.gadget;
+  sample_digits(z, {shape.q, 1 / static_cast<double>(shape.q), k, g.base_bits, g.base_bits}, v, s.random);
+  std::ranges::copy(s.times_r(1, z), digits.begin());
+  ring.add_centred(x, digits);
+  return x;
 }
 
-constexpr double kHidden = 5.5;
+size_t quick_count(const TrapdoorShape& shape) { return (size_t{1} << 24) / (shape.n * (2 + shape.gadget.digits)); }
 
 class Preimages : public testing::TestWithParam<Case> {};
 
@@ -188,29 +79,33 @@ INSTANTIATE_TEST_SUITE_P(Shapes, Preimages,
                          [](const auto& info) { return info.param.name; });
 
 TEST_P(Preimages, HaveTheStatedCovarianceAndHideTheTrapdoor) {
-  Bench bench(GetParam());
-  const Findings found =
-      examine(bench, [&](const Values& u) { return bench.sample(u, bench.trapdoor->perturb(bench.random)); });
-  EXPECT_LT(found.width, kHidden);
-  EXPECT_LT(found.slot_variance, kHidden);
-  EXPECT_LT(found.leak, kHidden);
-  EXPECT_LT(found.correlation, kHidden);
+  const TrapdoorShape& shape = GetParam().shape;
+  Sampler sampler(shape, GetParam().tagged);
+  const Findings found = examine(sampler, shape, quick_count(shape), [&] { return sampler.sample_honestly(); });
+  EXPECT_LT(found.worst(), kHidden) << found;
 }
 
 TEST(BrokenPreimages, AnIndependentPerturbationIsCaught) {
-  Bench bench({"", diagonal(512, 1038337, {5, 4}), false});
-  const Findings found = examine(bench, [&](const Values& u) { return bench.sample_naively(u); });
+  Sampler sampler(diagonal(512, 1038337, {5, 4}), false);
+  const Findings found = examine(sampler, sampler.shape, quick_count(sampler.shape), [&] {
+    return sampler.complete([&](const Values& target) { return sample_naively(sampler, target); });
+  });
   EXPECT_GT(found.slot_variance, kHidden);
   EXPECT_GT(found.leak, kHidden);
   EXPECT_GT(found.correlation, kHidden);
 }
 
-TEST(BrokenPreimages, AWidthOnePercentOffIsCaught) {
-  Bench bench(kSign);
-  bench.shape.narrow *= 1.01;
-  EXPECT_GT(
-      examine(bench, [&](const Values& u) { return bench.sample(u, bench.trapdoor->perturb(bench.random)); }).width,
-      kHidden);
+TEST(BrokenPreimages, AWidthOnePercentOffOrABiasIsCaught) {
+  Sampler sampler(kSign.shape, false);
+  TrapdoorShape wanted = kSign.shape;
+  wanted.narrow *= 1.01;
+  const Findings found = examine(sampler, wanted, quick_count(wanted), [&] {
+    Values x = sampler.sample_honestly();
+    for (Word& value : std::span(x).last(sampler.n)) value += 1;
+    return x;
+  });
+  EXPECT_GT(found.width, kHidden);
+  EXPECT_GT(found.mean, kHidden);
 }
 
 TEST(Trapdoor, OneTooLongToHideIsRefused) {
@@ -223,31 +118,32 @@ TEST(Trapdoor, OneTooLongToHideIsRefused) {
 static_assert(!std::is_copy_constructible_v<Perturbation> && !std::is_copy_assignable_v<Perturbation>);
 
 TEST(Perturbation, TwoPreimagesGiveNoEquationInTheTrapdoor) {
-  Bench bench(kSign);
+  Sampler sampler(kSign.shape, false);
   const auto gives_equation = [&](Stream first, Stream second) {
-    const size_t n = bench.n;
-    Values x = bench.sample(uniform_values(n, bench.shape.q, bench.random), bench.trapdoor->perturb(first));
-    const Values y = bench.sample(uniform_values(n, bench.shape.q, bench.random), bench.trapdoor->perturb(second));
+    const size_t n = sampler.n;
+    Values x = sampler.sample(uniform_values(n, sampler.shape.q, sampler.random), sampler.trapdoor->perturb(first));
+    const Values y =
+        sampler.sample(uniform_values(n, sampler.shape.q, sampler.random), sampler.trapdoor->perturb(second));
     std::ranges::transform(x, y, x.begin(), std::minus());
-    return bench.times_r(1, std::span(x).subspan(n)) == values_of(std::span(x).first(n));
+    return sampler.times_r(1, std::span(x).subspan(n)) == values_of(std::span(x).first(n));
   };
   EXPECT_FALSE(gives_equation(Stream::fresh(), Stream::fresh()));
   EXPECT_TRUE(gives_equation(seeded_stream(1), seeded_stream(1))) << "control: the same perturbation twice";
 }
 
 TEST(Perturbation, IsConsumedAndBoundToItsTrapdoor) {
-  Bench bench(kSign);
-  Bench other(kSign);
+  Sampler sampler(kSign.shape, false);
+  Sampler other(kSign.shape, false);
   std::vector<Perturbation> held;
-  held.push_back(bench.trapdoor->perturb(bench.random));
-  bench.sample(bench.a, std::move(held[0]));
-  EXPECT_THROW(bench.sample(bench.a, std::move(held.at(0))), std::logic_error);
-  EXPECT_THROW(bench.sample(bench.a, other.trapdoor->perturb(bench.random)), std::logic_error);
+  held.push_back(sampler.trapdoor->perturb(sampler.random));
+  sampler.sample(sampler.a, std::move(held[0]));
+  EXPECT_THROW(sampler.sample(sampler.a, std::move(held.at(0))), std::logic_error);
+  EXPECT_THROW(sampler.sample(sampler.a, other.trapdoor->perturb(sampler.random)), std::logic_error);
 }
 
 TEST(Perturbation, IsLostOnFork) {
-  Bench bench(kSign);
-  Perturbation perturbation = bench.trapdoor->perturb(bench.random);
+  Sampler sampler(kSign.shape, false);
+  Perturbation perturbation = sampler.trapdoor->perturb(sampler.random);
   const pid_t child = fork();
   if (child == 0) _exit(perturbation.usable() ? 1 : 0);
   int status = -1;

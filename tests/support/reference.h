@@ -45,7 +45,7 @@ inline Values transformed(const Ring& ring, ConstPoly poly) {
 inline Values coefficients(const Ring& ring, ConstPoly slots) {
   Values values(slots.size());
   ring.inverse_ntt(values, slots);
-  for (Word& value : values) value = centred(value, ring.q());
+  for (Word& value : values) value -= value > ring.q() / 2 ? ring.q() : 0;
   return values;
 }
 
