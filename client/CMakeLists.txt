@@ -2,12 +2,12 @@ add_library(portcullis STATIC
   sdk/address.cc sdk/audit_chain.cc sdk/bookmark.cc sdk/chunks.cc sdk/client.cc sdk/clock.cc sdk/connection.cc
   sdk/device_link.cc sdk/devices.cc
   sdk/encrypted_file.cc sdk/frame.cc sdk/inspect.cc sdk/io.cc sdk/join_token.cc sdk/key.cc sdk/keyring.cc sdk/login.cc
-  sdk/names.cc sdk/outbox.cc sdk/policy_check.cc sdk/profile.cc sdk/proxy_client.cc sdk/public_file.cc sdk/publisher.cc
-  sdk/rpc.cc sdk/signature.cc sdk/subscriber.cc sdk/x509.cc)
+  sdk/names.cc sdk/outbox.cc sdk/policy_check.cc sdk/profile.cc sdk/proxy_check.cc sdk/proxy_client.cc sdk/public_file.cc
+  sdk/publisher.cc sdk/rpc.cc sdk/signature.cc sdk/subscriber.cc sdk/x509.cc)
 target_include_directories(portcullis PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/portcullis>)
 target_link_libraries(portcullis
   PUBLIC lattice portcullis_proto
-  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL ZLIB::ZLIB tomlplusplus::tomlplusplus)
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL tomlplusplus::tomlplusplus)
 target_compile_features(portcullis PUBLIC cxx_std_20)
 add_library(Portcullis::portcullis ALIAS portcullis)
 
@@ -29,10 +29,11 @@ add_executable(portcullis_cli
 set_target_properties(portcullis_cli PROPERTIES OUTPUT_NAME portcullis)
 target_link_libraries(portcullis_cli PRIVATE portcullis_program nlohmann_json::nlohmann_json ${CSV_LIBRARY})
 
-add_executable(age-plugin-portcullis age/bech32.cc age/header_budget.cc age/main.cc age/references.cc age/stanza.cc)
+add_executable(age-plugin-portcullis
+  age/bech32.cc age/header_budget.cc age/main.cc age/recipient.cc age/references.cc age/stanza.cc)
 target_link_libraries(age-plugin-portcullis PRIVATE portcullis_program)
 
-add_executable(portcullis-git git/main.cc)
+add_executable(portcullis-git git/armour.cc git/main.cc)
 target_link_libraries(portcullis-git PRIVATE portcullis_program)
 
 set_target_properties(portcullis_cli age-plugin-portcullis portcullis-git PROPERTIES STATIC_GRPC ${PORTCULLIS_STATIC_GRPC})

@@ -31,10 +31,10 @@ endfunction()
 foreach(chip atmega2560 atxmega128a1)
   add_avr(libportcullis-${chip}.a FLAGS -mmcu=${chip} -DRLWE_MAX_N=512 SOURCES
     embedded/avr/aes.S embedded/avr/arithmetic.S embedded/avr/keccak.S embedded/avr/platform.c embedded/avr/shake.c
-    embedded/device/frame.c embedded/device/gcm.c embedded/device/messages.c embedded/device/provision.c
+    embedded/device/gcm.c embedded/device/messages.c embedded/device/provision.c
     embedded/device/random.c embedded/device/storage.c
-    lattice/rlwe/bliss.c lattice/rlwe/bliss_sampler.c lattice/rlwe/device_protocol.c lattice/rlwe/poly.c
-    lattice/rlwe/rlwe.c lattice/rlwe/twiddles.c)
+    lattice/rlwe/bliss.c lattice/rlwe/bliss_sampler.c lattice/rlwe/device_frame.c lattice/rlwe/device_protocol.c
+    lattice/rlwe/poly.c lattice/rlwe/rlwe.c lattice/rlwe/twiddles.c)
 endforeach()
 
 set(mega FLAGS -mmcu=atmega2560 -DRLWE_MAX_N=512 LIBRARY libportcullis-atmega2560.a)

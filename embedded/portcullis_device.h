@@ -1,7 +1,8 @@
 // Portcullis on an 8-bit AVR. It uses no heap and no interrupts, and the first 3.5 KB of EEPROM (2 KB on an ATxmega).
 // Provisioning takes 4.7 KB of stack, and the other calls under 1 KB. None of them is re-entrant.
 //
-// lattice/rlwe/rlwe.h has the key encapsulation itself, for which `pcl_random` gives seeds.
+// lattice/rlwe/device_protocol.h has the framing for a serial line, and rlwe.h the key encapsulation itself, for which
+// `pcl_random` gives seeds.
 #ifndef PORTCULLIS_EMBEDDED_PORTCULLIS_DEVICE_H
 #define PORTCULLIS_EMBEDDED_PORTCULLIS_DEVICE_H
 
@@ -27,20 +28,6 @@ enum PclStatus pcl_seal_reading(uint8_t* sealed, const uint8_t* text, uint16_t l
 
 // Replaces a command by its text, once EEPROM records that it and all earlier ones are spent.
 enum PclStatus pcl_open_command(uint8_t* command, uint16_t* length);
-
-// Framing for a serial line. Start with a frame of zeros.
-struct PclFrame {
-  uint8_t kind;
-  uint8_t number;
-  uint8_t payload[PCL_LONGEST_PAYLOAD + 4];
-  uint16_t length;  // of the payload, once the frame is whole
-  uint16_t received;
-  uint8_t escaped;
-};
-
-// Returns 1 when this byte ends a frame that has the right CRC.
-uint8_t pcl_receive_byte(struct PclFrame* frame, uint8_t byte);
-void pcl_send_frame(struct PclFrame* frame, void (*send_byte)(uint8_t));
 
 #ifdef __cplusplus
 }

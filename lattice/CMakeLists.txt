@@ -6,6 +6,7 @@ endif()
 set(PORTCULLIS_ISAS ${isas} PARENT_SCOPE)
 set(avx2_flags -mavx2 -mfma -mbmi2)
 set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512ifma)
+set(PORTCULLIS_AVX512_FLAGS ${avx512_flags} PARENT_SCOPE)
 foreach(isa IN LISTS isas)
   add_library(kernels_${isa} OBJECT ring/kernels.cc ring/packing_kernels.cc sample/kernels.cc)
   # Always optimised: a helper that is not inlined could be shared with code for another processor.
@@ -13,7 +14,7 @@ foreach(isa IN LISTS isas)
   list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${isa}>)
 endforeach()
 
-add_library(rlwe OBJECT rlwe/arithmetic.c rlwe/device_protocol.c rlwe/poly.c rlwe/rlwe.c rlwe/twiddles.c)
+add_library(rlwe OBJECT rlwe/arithmetic.c rlwe/device_frame.c rlwe/device_protocol.c rlwe/poly.c rlwe/rlwe.c rlwe/twiddles.c)
 target_compile_options(rlwe PRIVATE -O3)
 
 # All that needs only OpenSSL, which is all that gpu/ may link.

@@ -50,6 +50,7 @@ foreach(leak branch index)
   add_check(constant_time_control_${leak} portable ${under_valgrind} ${leak})
   set_tests_properties(constant_time_control_${leak} PROPERTIES PASS_REGULAR_EXPRESSION "uninitialised value")
 endforeach()
+add_check(constant_time_avx512 "" ${CMAKE_CURRENT_SOURCE_DIR}/lattice/memory_sanitizer.sh ${PORTCULLIS_AVX512_FLAGS})
 add_test(NAME no_division COMMAND_EXPAND_LISTS
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/lattice/no_division.sh $<TARGET_FILE:lattice_core> ${kernel_objects}
                  $<TARGET_OBJECTS:rlwe>)
@@ -58,9 +59,22 @@ add_executable(client_test client/file_test.cc)
 target_link_libraries(client_test PRIVATE test_main portcullis)
 add_check(client "" client_test)
 
+add_executable(golden_test client/golden_test.cc)
+target_link_libraries(golden_test PRIVATE test_main portcullis)
+target_compile_definitions(golden_test PRIVATE GOLDEN_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/golden/0.1.0")
+foreach(isa IN LISTS PORTCULLIS_ISAS)
+  add_check(golden_${isa} ${isa} golden_test)
+endforeach()
+
+add_executable(secrets_test client/secrets_test.cc)
+target_link_libraries(secrets_test PRIVATE test_main portcullis)
+add_check(secrets "" secrets_test)
+
 set(client ${PROJECT_SOURCE_DIR}/client)
-add_library(fuzz_targets STATIC fuzz/targets.cc ${client}/age/bech32.cc ${client}/age/stanza.cc ${client}/cli/import_table.cc)
-target_link_libraries(fuzz_targets PUBLIC portcullis ${CSV_LIBRARY})
+add_library(fuzz_targets STATIC
+  fuzz/targets.cc ${client}/age/bech32.cc ${client}/age/recipient.cc ${client}/age/stanza.cc
+  ${client}/cli/import_table.cc ${client}/git/armour.cc)
+target_link_libraries(fuzz_targets PUBLIC portcullis ${CSV_LIBRARY} ZLIB::ZLIB)
 add_executable(fuzz_replay_test fuzz/replay_test.cc)
 target_link_libraries(fuzz_replay_test PRIVATE test_main fuzz_targets)
 add_check(fuzz_replay "" fuzz_replay_test)
@@ -95,7 +109,7 @@ foreach(file IN LISTS end_to_end)
   cmake_path(GET file STEM name)
   string(REPLACE test_ e2e_ name ${name})
   add_check(${name} "" ${pytest} ${file})
-  if(name MATCHES "backup|devices|faults|import|life_cycle|policies|replicas|server|sso")
+  if(name MATCHES "backup|devices|faults|forgery|golden|import|life_cycle|policies|replicas|server|sso")
     add_check(${name}_postgres "" ${with_postgres} ${pytest} ${file})
   endif()
 endforeach()
@@ -104,6 +118,30 @@ set(on_path ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${CMAKE_RUNT
             --modify PATH=path_list_append:/usr/sbin)
 add_check(demo "" ${on_path} ${PROJECT_SOURCE_DIR}/docs/demo.sh)
 add_check(demo_device "" ${on_path} ${PROJECT_SOURCE_DIR}/docs/demo.sh device)
+
+# `./dev test-long` runs these.
+function(add_long_check name isa)
+  add_test(NAME ${name} CONFIGURATIONS Long COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT PORTCULLIS_ISA=${isa} SKIP_RETURN_CODE 77 TIMEOUT 14400 LABELS long)
+endfunction()
+foreach(isa IN LISTS PORTCULLIS_ISAS)
+  add_long_check(sampler_${isa} ${isa} long_test --gtest_filter=-RoundTrips.*)
+endforeach()
+add_long_check(round_trips "" long_test --gtest_filter=RoundTrips.*)
+add_long_check(soak "" ${pytest} -s ${CMAKE_CURRENT_SOURCE_DIR}/e2e/soak.py)
+
+# For `./dev test-sanitized`: those that need a plain build, and those that run threads.
+get_directory_property(checks TESTS)
+foreach(name IN LISTS checks)
+  if(name MATCHES "^(constant_time|no_division|e2e_(packages|python|docs))")
+    set_tests_properties(${name} PROPERTIES LABELS plain)
+  elseif(name MATCHES "^(abe_avx2|gpu_on_host|server|proxy|e2e_(messages|proxy|replicas|server))")
+    set_tests_properties(${name} PROPERTIES LABELS threads)
+  endif()
+endforeach()
+
+# For the linter. Its script builds it.
+add_library(memory_sanitizer OBJECT EXCLUDE_FROM_ALL lattice/memory_sanitizer.cc)
 
 # For the linter. e2e/test_packages.py builds it against the installed library.
 add_library(example OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/example/example.cc)

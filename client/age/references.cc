@@ -3,40 +3,14 @@
 #include <absl/strings/ascii.h>
 
 #include "client/age/bech32.h"
+#include "client/age/recipient.h"
 #include "client/sdk/keyring.h"
 #include "client/sdk/x509.h"
 
 namespace portcullis {
 namespace {
 
-const std::string kRecipientPrefix = "age1portcullis";
 const std::string kIdentityPrefix = "age-plugin-portcullis-";
-
-// A letter for the audience's kind, a fingerprint, an authority's name or an absolute path, a NUL, and the audience.
-struct Recipient {
-  std::string fingerprint;  // of the CA for a name, and of the version for a path
-  std::string reference;
-  Audience audience;
-
-  std::string encode() const {
-    constexpr size_t kLongestLine = 4096;
-    const char kind = audience.access == Access::kIdentity ? 'i' : 'p';
-    std::string text = encode_bech32(kRecipientPrefix, kind + fingerprint + reference + '\0' + audience.texts.at(0));
-    if (text.size() > kLongestLine)
-      throw Error(Fault::kInvalid, "age limits a recipient to about 2,400 bytes of policy");
-    return text;
-  }
-
-  static Recipient decode(std::string_view text) {
-    const std::string data = decode_bech32(kRecipientPrefix, text);
-    const size_t end = data.find('\0', 1 + sizeof(Digest));
-    if (end == std::string::npos || (data[0] != 'i' && data[0] != 'p'))
-      throw Error(Fault::kInvalid, "the recipient is from a newer Portcullis");
-    const std::string audience = data.substr(end + 1);
-    return {data.substr(1, sizeof(Digest)), data.substr(1 + sizeof(Digest), end - 1 - sizeof(Digest)),
-            data[0] == 'i' ? Audience::identities({audience}) : Audience::policy(audience)};
-  }
-};
 
 std::string ca_of(const Profile& profile) {
   return ByteView(fingerprint_of(*certificate_from_pem(profile.ca_pem))).string();

@@ -1,12 +1,11 @@
 // Stands in for gpgsm as git's gpg.x509.program: git passes it gpg's options, and reads gpg's status lines.
-#include <absl/strings/escaping.h>
-#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 #include <cstdio>
 #include <iostream>
 
 #include "client/cli/program.h"
+#include "client/git/armour.h"
 #include "client/sdk/client.h"
 #include "client/sdk/clock.h"
 #include "client/sdk/signature.h"
@@ -17,9 +16,6 @@ namespace portcullis {
 namespace {
 
 namespace fs = std::filesystem;
-
-const std::string kBegin = "-----BEGIN SIGNED MESSAGE-----";
-const std::string kEnd = "-----END SIGNED MESSAGE-----";
 
 // `options` is a literal.
 std::vector<std::string> git_config(const std::string& options) {
@@ -40,26 +36,11 @@ Digest digest_of_input() {
 }
 
 void sign(const std::string& authority) {
-  constexpr size_t kColumns = 64;
   const Digest digest = digest_of_input();
   if (authority.find('<') != std::string::npos)
     throw Error(Fault::kInvalid, "set git's user.signingKey to the authority's name");
-  MemorySink signature;
-  write_signature(signature, Client(Profile::load(Profile::default_folder())).sign(authority, digest));
-  std::cout << kBegin << '\n';
-  for (const absl::string_view line :
-       absl::StrSplit(absl::Base64Escape(ByteView(signature.bytes()).string()), absl::ByLength(kColumns))) {
-    std::cout << line << '\n';
-  }
-  std::cout << kEnd << '\n';
+  std::cout << to_armour(Client(Profile::load(Profile::default_folder())).sign(authority, digest));
   std::cerr << "[GNUPG:] BEGIN_SIGNING\n[GNUPG:] SIG_CREATED D\n";
-}
-
-v1::Signature read_armoured(const fs::path& path) {
-  std::string bytes;
-  absl::Base64Unescape(absl::StrReplaceAll(read_file(path), {{kBegin, ""}, {kEnd, ""}}), &bytes);
-  MemorySource in(bytes);
-  return read_signature(in);
 }
 
 std::optional<PublicFile> pinned_file_for(const v1::Signature& signature) {
@@ -79,7 +60,7 @@ void check(const fs::path& path) {
   std::cout << "[GNUPG:] NEWSIG\n";
   std::string verdict = "BADSIG unknown unknown";
   try {
-    const v1::Signature signature = read_armoured(path);
+    const v1::Signature signature = from_armour(read_file(path));
     const std::string key = hex(signature.fingerprint());
     const std::string who = printable(signature.signer());
     const std::string version = describe_version(signature.authority(), signature.version());

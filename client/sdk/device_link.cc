@@ -1,7 +1,6 @@
 #include "client/sdk/device_link.h"
 
 #include <sys/file.h>
-#include <zlib.h>
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/serial_port.hpp>
@@ -18,8 +17,15 @@ namespace asio = boost::asio;
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-std::string crc_of(ByteView bytes) {
-  return ByteView(little_endian(crc32_z(0, bytes.data(), bytes.size()))).string().substr(0, 4);
+SecretBytes encode_frame(PclKind kind, uint8_t number, ByteView payload) {
+  if (payload.size() > PCL_LONGEST_PAYLOAD) throw Error(Fault::kDamaged, "that is too long to be for a device");
+  PclFrame frame = {
+      .kind = static_cast<uint8_t>(kind), .number = number, .length = static_cast<uint16_t>(payload.size())};
+  std::ranges::copy(payload, frame.payload);
+  SecretBytes line;
+  pcl_send_frame(&frame, [](uint8_t byte, void* out) { static_cast<SecretBytes*>(out)->push_back(byte); }, &line);
+  explicit_bzero(&frame, sizeof frame);
+  return line;
 }
 
 }  // namespace
@@ -38,16 +44,7 @@ class DeviceLink::Port {
   }
 
   std::optional<Frame> ask(PclKind kind, ByteView payload) {
-    SecretBytes body = {static_cast<uint8_t>(kind), ++number_};
-    body.insert(body.end(), payload.begin(), payload.end());
-    std::ranges::copy(crc_of(body), std::back_inserter(body));
-    SecretBytes line = {kPclEnd};
-    for (const uint8_t byte : body) {
-      const bool is_special = byte == kPclEnd || byte == kPclEscape;
-      line.push_back(is_special ? uint8_t{kPclEscape} : byte);
-      if (is_special) line.push_back(byte == kPclEnd ? kPclEscapedEnd : kPclEscapedEscape);
-    }
-    line.push_back(kPclEnd);
+    const SecretBytes line = encode_frame(kind, ++number_, payload);
     boost::system::error_code error;
     asio::write(port_, asio::buffer(line), error);
     check(error);
@@ -90,33 +87,19 @@ class DeviceLink::Port {
     while (Clock::now() < deadline) {
       const std::optional<uint8_t> byte = read_byte(deadline);
       if (!byte) break;
-      const bool escaped = std::exchange(escaped_, byte == kPclEscape);
-      if (byte == kPclEnd) {
-        if (std::optional<Frame> frame = take_frame()) return frame;
-      } else if (!escaped_ && pending_.size() < PCL_LONGEST_PAYLOAD + PCL_FRAME_OVERHEAD) {
-        const uint8_t unescaped = byte == kPclEscapedEnd ? kPclEnd : kPclEscape;
-        pending_ += static_cast<char>(escaped ? unescaped : *byte);
-      }
+      if (pcl_receive_byte(&pending_, *byte) == 0) continue;
+      Frame frame = {pending_.kind, pending_.number, ByteView(pending_.payload, pending_.length).string()};
+      if (frame.kind == kPclReading) readings_.push_back(frame.payload);
+      return frame;
     }
     return std::nullopt;
-  }
-
-  std::optional<Frame> take_frame() {
-    const std::string body = std::exchange(pending_, {});
-    if (body.size() < PCL_FRAME_OVERHEAD || !body.ends_with(crc_of(ByteView(body).first(body.size() - 4))))
-      return std::nullopt;
-    Frame frame = {static_cast<uint8_t>(body[0]), static_cast<uint8_t>(body[1]),
-                   body.substr(2, body.size() - PCL_FRAME_OVERHEAD)};
-    if (frame.kind == kPclReading) readings_.push_back(frame.payload);
-    return frame;
   }
 
   std::string name_;
   asio::io_context context_;
   asio::serial_port port_{context_};
   uint8_t number_ = 0;
-  std::string pending_;
-  bool escaped_ = false;
+  PclFrame pending_{};
   std::deque<std::string> readings_;
 };
 

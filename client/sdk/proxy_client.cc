@@ -1,7 +1,7 @@
 #include "client/sdk/proxy_client.h"
 
-#include "client/sdk/connection.h"
 #include "client/sdk/keyring.h"
+#include "client/sdk/proxy_check.h"
 #include "portcullis/v1/proxy.grpc.pb.h"
 
 namespace portcullis {
@@ -25,7 +25,8 @@ void send_pieces(v1::CapsulePiece& piece, const PublicParameters& parameters, co
 }  // namespace
 
 ProxyClient::ProxyClient(const Profile& profile, std::vector<Address> proxies)
-    : connection_(std::make_shared<Connection>(profile, Peer::kProxy, std::move(proxies))) {}
+    : connection_(std::make_shared<Connection>(profile, Peer::kProxy, std::move(proxies))),
+      check_(std::make_shared<ProxyCheck>(profile)) {}
 
 std::vector<std::string> ProxyClient::evaluate(const PublicParameters& parameters, const std::string& label,
                                                ByteView capsule, std::span<const Program* const> programs) const {
@@ -59,12 +60,19 @@ std::string ProxyClient::put_capsule(const PublicParameters& parameters, const s
     v1::CapsulePiece piece;
     send_pieces(piece, parameters, label, capsule, [&] { return stream->Write(piece); });
     stream->WritesDone();
-    return stream->Finish();
+    const grpc::Status status = stream->Finish();
+    return status.ok() ? check_->status_of_peer(context) : status;
   });
   return response.capsule_id();
 }
 
-void ProxyClient::publish(const v1::PublishRequest& request) const { connection_->call(&Stub::Publish, request); }
+void ProxyClient::publish(const v1::PublishRequest& request) const {
+  connection_->attempt(std::chrono::seconds(30), [&](const Connection::Channel& channel, grpc::ClientContext& context) {
+    v1::PublishResponse response;
+    const grpc::Status status = Stub(channel).Publish(&context, request, &response);
+    return status.ok() ? check_->status_of_peer(context) : status;
+  });
+}
 
 Opener proxy_opener(const Profile& profile, std::vector<Address> proxies) {
   return [profile, proxy = ProxyClient(profile, std::move(proxies))](const Key& key, const std::string& label,

@@ -8,6 +8,7 @@
 namespace portcullis {
 
 class Connection;
+class ProxyCheck;
 
 // A connection to any of several proxies; proxy.proto describes each call. It may be used from many threads, and every
 // call throws Error.
@@ -23,10 +24,9 @@ class ProxyClient {
   std::string put_capsule(const PublicParameters& parameters, const std::string& label, ByteView capsule) const;
   void publish(const v1::PublishRequest& request) const;
 
-  const Connection& connection() const { return *connection_; }
-
  private:
   std::shared_ptr<const Connection> connection_;
+  std::shared_ptr<ProxyCheck> check_;
 };
 
 // For `decrypt`: has a proxy evaluate the capsule, and checks its work.

@@ -36,6 +36,11 @@ Fault fault_of(int status_code) {
   return found != kStatuses.end() ? found->first : Fault::kSystem;
 }
 
+std::string certificate_id_of(const grpc::AuthContext& peer) {
+  const auto names = peer.FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME);
+  return names.size() == 1 ? std::string(names[0].data(), names[0].size()) : "";
+}
+
 std::shared_ptr<grpc::ChannelInterface> open_channel(const Profile& profile, Peer peer, const Address& address) {
   grpc::ChannelArguments arguments;
   arguments.SetSslTargetNameOverride(peer == Peer::kProxy ? kProxyTlsName : kAuthorityTlsName);

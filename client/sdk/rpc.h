@@ -10,8 +10,9 @@
 #include "lattice/base/error.h"
 
 namespace grpc {
+class AuthContext;
 class ChannelInterface;
-}
+}  // namespace grpc
 
 namespace portcullis {
 
@@ -32,6 +33,9 @@ std::shared_ptr<grpc::ChannelInterface> open_channel(const Profile& profile, Pee
 inline std::shared_ptr<grpc::ChannelInterface> open_channel(const Profile& profile) {
   return open_channel(profile, Peer::kAuthority, profile.servers.front());
 }
+
+// The common name in the peer's verified certificate, or empty if it sent none.
+std::string certificate_id_of(const grpc::AuthContext& peer);
 
 // The associated data of a sealed key.
 inline std::string sealed_key_context(std::string_view fingerprint, const std::string& label) {

@@ -3,10 +3,10 @@
 #include <condition_variable>
 #include <stop_token>
 
-#include "client/sdk/connection.h"
 #include "client/sdk/keyring.h"
 #include "client/sdk/messages.h"
 #include "client/sdk/patience.h"
+#include "client/sdk/proxy_check.h"
 #include "lattice/policy/text.h"
 #include "portcullis/v1/proxy.grpc.pb.h"
 
@@ -37,6 +37,7 @@ class Subscriber::State {
   State(const Profile& profile, std::vector<Address> proxies, Subscription subscription)
       : keyring_(profile),
         connection_(profile, Peer::kProxy, std::move(proxies)),
+        check_(profile),
         authority_(std::move(subscription.authority)),
         position_(std::move(subscription.start)) {
     if (subscription.policy) item_.set_policy(*subscription.policy);
@@ -82,6 +83,7 @@ class Subscriber::State {
     capsules_.clear();
     Response response;
     for (bool first = true; !done_ && stream->Read(&response); first = false) {
+      if (grpc::Status status = check_.status_of_peer(context); !status.ok()) return status;
       if (response.has_needs_version()) {
         request.set_program(program_for(response.needs_version()));
         stream->Write(request);
@@ -161,6 +163,7 @@ class Subscriber::State {
 
   Keyring keyring_;
   Connection connection_;
+  ProxyCheck check_;
   std::string authority_;
   v1::IssueKeysRequest::Item item_;
   std::optional<v1::Position> position_;

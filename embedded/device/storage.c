@@ -5,7 +5,7 @@
 #include <avr/eeprom.h>
 #include <string.h>
 
-#include "embedded/device/crc.h"
+#include "lattice/rlwe/crc.h"
 #include "lattice/rlwe/poly.h"
 
 #define LOCKED 0xa5

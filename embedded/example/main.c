@@ -22,7 +22,8 @@ static void start_hardware(void) {
   DDRB = LED;
 }
 
-static void send_byte(uint8_t byte) {
+static void send_byte(uint8_t byte, void* context) {
+  (void)context;
   while ((UCSR0A & 1 << UDRE0) == 0) continue;
   UDR0 = byte;
 }
@@ -44,7 +45,7 @@ static __attribute__((noinline)) void send_reading(void) {
   if (pcl_seal_reading(frame.payload, (const uint8_t*)text, strlen(text)) != kPclOk) return;
   frame.kind = kPclReading;
   frame.length = strlen(text) + PCL_READING_OVERHEAD;
-  pcl_send_frame(&frame, send_byte);
+  pcl_send_frame(&frame, send_byte, NULL);
 }
 
 static uint8_t command_is(const char* text) {
@@ -60,7 +61,7 @@ static void answer(void) {
   } else {
     frame.kind = pcl_provision(frame.kind, frame.payload, &frame.length);
   }
-  pcl_send_frame(&frame, send_byte);
+  pcl_send_frame(&frame, send_byte, NULL);
 }
 
 int main(void) {

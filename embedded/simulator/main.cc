@@ -4,6 +4,7 @@
 //   reset
 //   cut-eeprom N, cut-input N, cut-output N   lose power at the Nth EEPROM write or byte from now
 //   noise N                                   damage one byte in about N, or none for 0
+//   save-eeprom FILE, load-eeprom FILE        loading also resets
 //   report                                    flash, RAM, and losses of power
 #include <avr_uart.h>
 #include <fcntl.h>
@@ -12,6 +13,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <fstream>
 #include <iostream>
 #include <random>
 #include <thread>
@@ -90,9 +92,13 @@ class Board {
     pollfd input = {STDIN_FILENO, POLLIN, 0};
     std::string word;
     if (!std::cin || poll(&input, 1, 0) != 1 || !(std::cin >> word)) return;
-    size_t number = 0;
-    if (word != "reset" && word != "report") std::cin >> number;
-    if (word == "reset") chip_.reset();
+    std::string argument;
+    if (word != "reset" && word != "report") std::cin >> argument;
+    const size_t number = std::strtoul(argument.c_str(), nullptr, 10);
+    auto* eeprom = reinterpret_cast<char*>(chip_.eeprom().data());
+    if (word == "save-eeprom") std::ofstream(argument).write(eeprom, std::ssize(chip_.eeprom()));
+    if (word == "load-eeprom") std::ifstream(argument).read(eeprom, std::ssize(chip_.eeprom()));
+    if (word == "reset" || word == "load-eeprom") chip_.reset();
     if (word == "cut-eeprom") chip_.lose_power_at_write(number);
     if (word == "cut-input") input_until_cut_ = number;
     if (word == "cut-output") output_until_cut_ = number;

@@ -51,7 +51,8 @@ template <size_t kLayers, bool kOutermost, class Field>
 
 // How many vectors a pass holds at once: half of the registers.
 template <class Field>
-constexpr size_t kHeld = kRegisters / 2 * sizeof(Words) / sizeof(typename Field::Value);
+constexpr size_t kHeld = kRegisters / 2 * sizeof(Words) /
+                         sizeof(typename Field::Value);  // NOLINT(readability-redundant-typename): GCC needs it
 
 template <class Field>
 constexpr size_t kHeldLayers = __builtin_ctzl(kHeld<Field>);

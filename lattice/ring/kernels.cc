@@ -27,14 +27,14 @@ struct Residues {
 
   Residues(const NttPlan& plan, Word* out, const Word* in)
       : q(broadcast(plan.q)),
-        bias(broadcast(plan.q * (kReduces   ? 2
-                                 : kForward ? 1 + 2 * __builtin_ctzl(plan.n)
-                                            : static_cast<Word>(plan.n)))),
+        bias(broadcast(plan.q * (kReduces ? 2 : growth(plan.n)))),
         scale(broadcast(plan.scale)),
         twiddles(plan.twiddles),
         n(plan.n),
         out(out),
         in(in) {}
+
+  static Word growth(size_t n) { return kForward ? 1 + 2 * __builtin_ctzl(n) : static_cast<Word>(n); }
 
   Words add_turned(Words sum, Words x, Twiddle w) const {
     return kRoom == kSmall ? add_small_multiple(sum, x, w, q) : add_multiple(sum, x, w, q);
@@ -43,7 +43,8 @@ struct Residues {
   Words load(size_t i) const { return PORTCULLIS_LANES::load<Words>(out + i); }
   void store(size_t i, Words x) const { PORTCULLIS_LANES::store(out + i, x); }
   Words enter(size_t i) const {
-    return PORTCULLIS_LANES::load<Words>(in + i) + (!kForward ? Words{} : kReduces ? q : bias);
+    const Words offset = kReduces ? q : bias;
+    return PORTCULLIS_LANES::load<Words>(in + i) + (kForward ? offset : Words{});
   }
   void leave(size_t i, Words x) const {
     const Words lazy = kForward && kRoom != kSmall ? reduce_lazily(x, scale, q) : add_turned(Words{}, x, scale);

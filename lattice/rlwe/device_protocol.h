@@ -53,6 +53,20 @@ enum PclKind {
 };
 // NOLINTEND(performance-enum-size)
 
+// Framing for a serial line. Start with a frame of zeros.
+struct PclFrame {
+  uint8_t kind;
+  uint8_t number;
+  uint8_t payload[PCL_LONGEST_PAYLOAD + 4];
+  uint16_t length;  // of the payload, once the frame is whole
+  uint16_t received;
+  uint8_t escaped;
+};
+
+// Returns 1 when this byte ends a frame that has the right CRC.
+uint8_t pcl_receive_byte(struct PclFrame* frame, uint8_t byte);
+void pcl_send_frame(struct PclFrame* frame, void (*send_byte)(uint8_t byte, void* context), void* context);
+
 // Knowing `to_server` proves the server, and knowing `to_device` proves the device.
 struct PclHandshake {
   uint8_t offer_key[PCL_KEY_BYTES];

@@ -31,6 +31,14 @@ void check_role(const v1::Principal& caller, Callers callers) {
     throw Error(Fault::kDenied, in_quotes(caller.name()) + " is not a proxy");
 }
 
+// A change may wait in the journal behind its own caller's revocation.
+Change unless_revoked(std::string certificate_id, Change change) {
+  return [id = std::move(certificate_id), change = std::move(change)](Database& database, Records& records) {
+    identify(id, database);
+    change(database, records);
+  };
+}
+
 // A proxy asks on behalf of all its callers, so the default is not for it.
 uint32_t rate_of(const v1::Principal& caller, Callers callers, const Settings& settings) {
   if (caller.has_rate_limit()) return caller.rate_limit();
@@ -38,12 +46,6 @@ uint32_t rate_of(const v1::Principal& caller, Callers callers, const Settings& s
 }
 
 }  // namespace
-
-void refuse_item(v1::AuditRecord& record, v1::ItemError& item, const Error& error) {
-  mark_denied(record, error);
-  item.set_code(status_of(error.fault()));
-  item.set_message(record.detail());
-}
 
 struct Dispatcher::Batch {
   Call& call;
@@ -69,6 +71,9 @@ Plan Dispatcher::make_plan(const Call& call, const Request& request, v1::AuditRe
     }
     check_role(context.caller, request.callers);
     plan = request.handler(context);
+    if (plan.change && request.callers != Callers::kAnyone) {
+      plan.change = unless_revoked(context.certificate_id, std::move(plan.change));
+    }
   };
   // Admins read the audit log, which is not remembered.
   request.callers == Callers::kAdmins ? readers_.with_snapshot(read) : readers_.with_memory(request.arrived, read);

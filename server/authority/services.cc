@@ -75,6 +75,7 @@ struct KeyRoutes final : v1::KeyService::CallbackService {
   ROUTE(IssueKeys, IssueKeysRequest, IssueKeysResponse, kEnrolled, "key.issue", issue_keys)
   ROUTE(Sign, SignRequest, SignResponse, kEnrolled, "sign", sign)
   ROUTE(GetCaller, GetCallerRequest, Principal, kEnrolled, "caller", get_caller)
+  ROUTE(CheckProxy, IdentifyCallerRequest, CheckProxyResponse, kEnrolled, "proxy.check", check_proxy)
   ROUTE(GetStatus, GetStatusRequest, ServerStatus, kEnrolled, "status", get_status)
   ROUTE(RenewCertificate, RenewCertificateRequest, EnrolResponse, kEnrolled, "certificate.renew", renew_certificate)
 };

@@ -8,8 +8,6 @@
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_context.h>
 
-#include <thread>
-
 #include "server/common/log.h"
 
 namespace portcullis {
@@ -44,39 +42,6 @@ std::shared_ptr<grpc::ServerCredentials> credentials_of(const TlsIdentity& ident
 
 }  // namespace
 
-std::string certificate_id_of(const grpc::ServerContextBase& context) {
-  const auto names = context.auth_context()->FindPropertyValues(GRPC_X509_CN_PROPERTY_NAME);
-  return names.size() == 1 ? std::string(names[0].data(), names[0].size()) : "";
-}
-
-Admission::Admission(size_t most_items, Metrics& metrics)
-    : most_items_(most_items),
-      gauge_(metrics.gauges("items_in_flight", "Items accepted and not yet delivered.").Add({})) {}
-
-std::optional<Error> Admission::take(size_t items) {
-  if (draining_) return Error(Fault::kUnavailable, "it is shutting down");
-  size_t held = items_;
-  do {
-    // An idle server takes any one batch, which could otherwise never be served.
-    if (held != 0 && held + items > most_items_) {
-      return Error(Fault::kOverloaded, "the server is overloaded; try again shortly");
-    }
-  } while (!items_.compare_exchange_weak(held, held + items));
-  gauge_.Increment(static_cast<double>(items));
-  return std::nullopt;
-}
-
-void Admission::give_back(size_t items) {
-  items_ -= items;
-  gauge_.Decrement(static_cast<double>(items));
-}
-
-void Admission::drain() {
-  draining_ = true;
-  const Clock::time_point deadline = Clock::now() + 5s;
-  while (items_ != 0 && Clock::now() < deadline) std::this_thread::sleep_for(5ms);
-}
-
 class Method::Reactor final : public grpc::ServerUnaryReactor, public Call {
  public:
   Reactor(Method& method, grpc::CallbackServerContext& context, size_t held_items)
@@ -84,10 +49,13 @@ class Method::Reactor final : public grpc::ServerUnaryReactor, public Call {
 
   std::string certificate_id() const override { return certificate_id_of(context_); }
   bool cancelled() const override { return context_.IsCancelled(); }
-  void finish(const std::optional<Error>& error) override { Finish(method_.conclude(started_, error)); }
+  void finish(const std::optional<Error>& error) override {
+    delivery_ = method_.admission_.begin_delivery(context_, held_items_);
+    Finish(method_.conclude(started_, error));
+  }
 
   void OnDone() override {
-    method_.admission_.give_back(held_items_);
+    method_.admission_.end_delivery(delivery_);
     delete this;
   }
 
@@ -95,6 +63,7 @@ class Method::Reactor final : public grpc::ServerUnaryReactor, public Call {
   Method& method_;
   grpc::CallbackServerContext& context_;
   size_t held_items_;
+  Admission::Delivery delivery_;
   Clock::time_point started_ = Clock::now();
 };
 

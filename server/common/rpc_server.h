@@ -1,39 +1,22 @@
 #pragma once
 
 #include <grpcpp/server.h>
+#include <grpcpp/server_context.h>
 #include <grpcpp/support/server_callback.h>
 
-#include <atomic>
 #include <functional>
 
 #include "client/sdk/rpc.h"
+#include "server/common/admission.h"
 #include "server/common/call.h"
 #include "server/common/metrics.h"
 #include "server/common/tls_identity.h"
 
 namespace portcullis {
 
-// The common name in the caller's verified certificate, or empty if it sent none.
-std::string certificate_id_of(const grpc::ServerContextBase& context);
-
-// Bounds the work that a server has accepted and not yet delivered.
-class Admission {
- public:
-  Admission(size_t most_items, Metrics& metrics);
-
-  // Returns why not, if there is no room.
-  std::optional<Error> take(size_t items);
-  void give_back(size_t items);
-
-  // Refuses everything from now on, and waits a few seconds for what was accepted.
-  void drain();
-
- private:
-  size_t most_items_;
-  std::atomic<size_t> items_ = 0;
-  std::atomic<bool> draining_ = false;
-  prometheus::Gauge& gauge_;
-};
+inline std::string certificate_id_of(const grpc::ServerContextBase& context) {
+  return certificate_id_of(*context.auth_context());
+}
 
 // Admits, counts and times the calls of one method.
 class Method {

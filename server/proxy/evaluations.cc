@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lattice/base/parallel.h"
+#include "server/common/log.h"
 
 namespace portcullis {
 
@@ -15,7 +16,15 @@ Evaluations::Evaluations(Evaluator& evaluator, Metrics& metrics)
 std::vector<Bytes> Evaluations::run(const KeyPolicy& scheme, std::string_view label, ByteView capsule,
                                     std::span<const Program* const> programs) {
   const auto started = std::chrono::steady_clock::now();
-  std::vector<Bytes> results = evaluate_capsule(scheme, evaluator_, label, capsule, programs);
+  std::vector<Bytes> results;
+  try {
+    results = evaluate_capsule(scheme, evaluator_, label, capsule, programs);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kSystem || &evaluator_ == &cpu_evaluator()) throw;
+    // After most of CUDA's errors, no call in this process works again.
+    write_log(LogLevel::kError, evaluator_.name() + " failed, so the CPU does its work: " + error.what());
+    results = evaluate_capsule(scheme, cpu_evaluator(), label, capsule, programs);
+  }
   seconds_.Observe(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
   count_.Increment(
       static_cast<double>(std::ranges::count_if(results, [](const Bytes& each) { return !each.empty(); })));

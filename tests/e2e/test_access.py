@@ -18,7 +18,7 @@ ANYONE = ENROLLED | {"no certificate", "revoked"}
 # Who gets as far as the request being read. Grants are checked after that.
 ADMITTED = {
     "EnrolmentService": (ANYONE, "Enrol SignIn"),
-    "KeyService": (ENROLLED, "GetPublicParameters IssueKeys Sign GetCaller GetStatus RenewCertificate"),
+    "KeyService": (ENROLLED, "GetPublicParameters IssueKeys Sign GetCaller CheckProxy GetStatus RenewCertificate"),
     "CallerService": ({"proxy"}, "IdentifyCaller"),
     "AdminService": (
         {"admin"},

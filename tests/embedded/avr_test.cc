@@ -34,22 +34,24 @@ testing::AssertionResult congruent_within(Small found, Small wanted, int bound) 
   return testing::AssertionResult(is_small && found == wanted);
 }
 
+// Every other round has only extreme values.
+Small draw(std::mt19937& random, int round, int bound) {
+  Small poly(512);
+  for (int16_t& value : poly) {
+    const int extreme = random() % (round + 1) == 0 ? -bound : bound;
+    value = static_cast<int16_t>(round % 2 == 0 ? random() % (2 * bound + 1) - bound : extreme);
+  }
+  return poly;
+}
+
 TEST(Avr, ArithmeticEqualsTheHostsAndTakesOneTime) {
   Probe probe;
   std::mt19937 random(1);
   std::map<char, std::set<uint64_t>> times;
   for (int round = 0; round < 60; ++round) {
-    const auto draw = [&](int bound) {
-      Small poly(512);
-      // Every other round has only extreme values.
-      for (int16_t& value : poly)
-        value = static_cast<int16_t>(round % 2 == 0 ? random() % (2 * bound + 1) - bound
-                                                    : bound * (random() % round == 0 ? -1 : 1));
-      return poly;
-    };
     for (const char letter : {'n', 'i', 'm'}) {
-      Small wanted = draw(letter == 'm' ? 16000 : RLWE_Q - 1);
-      const Small other = draw(16000);
+      Small wanted = draw(random, round, letter == 'm' ? 16000 : RLWE_Q - 1);
+      const Small other = draw(random, round, 16000);
       const Small found = run(probe, letter, wanted, other);
       times[letter].insert(probe.cycles());
       if (letter == 'n') rlwe_ntt(512, wanted.data());

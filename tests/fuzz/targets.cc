@@ -2,13 +2,15 @@
 
 #include <absl/strings/str_split.h>
 #include <google/protobuf/stubs/logging.h>
+#include <zlib.h>
 
 #include <iostream>
 #include <sstream>
 
-#include "client/age/bech32.h"
+#include "client/age/recipient.h"
 #include "client/age/stanza.h"
 #include "client/cli/import_table.h"
+#include "client/git/armour.h"
 #include "client/sdk/address.h"
 #include "client/sdk/audit_chain.h"
 #include "client/sdk/encrypted_file.h"
@@ -20,6 +22,8 @@
 #include "lattice/policy/identity.h"
 #include "lattice/policy/parser.h"
 #include "lattice/policy/program.h"
+#include "lattice/rlwe/device_protocol.h"
+#include "lattice/rlwe/envelope.h"
 #include "tests/support/local_authority.h"
 
 namespace portcullis {
@@ -134,13 +138,78 @@ void age(std::string_view input) {
   std::istringstream stream{std::string(input)};
   std::cin.rdbuf(stream.rdbuf());
   for (const Stanza& stanza : read_phase()) {
-    if (stanza.words[0] == "add-recipient") decode_bech32("age1portcullis", stanza.words.back());
+    if (stanza.words[0] == "add-recipient") Recipient::decode(stanza.words.back());
   }
 }
 
 Seeds age_seeds() {
-  return {Stanza{{"add-recipient", encode_bech32("age1portcullis", "data")}}.text() +
+  const Recipient recipient = {std::string(32, 'f'), "mail", Audience::identities({"ann"})};
+  return {Stanza{{"add-recipient", recipient.encode()}}.text() +
           Stanza{{"wrap-file-key"}, std::string(48, 'k')}.text() + Stanza{{"done"}}.text()};
+}
+
+void git(std::string_view input) {
+  const v1::Signature signature = from_armour(std::string(input));
+  require(surely([&] { return from_armour(to_armour(signature)); }).SerializeAsString() ==
+          signature.SerializeAsString());
+}
+
+Seeds git_seeds() {
+  v1::Signature signature;
+  signature.set_signer("ann");
+  signature.set_signature(std::string(100, 's'));
+  return {to_armour(signature)};
+}
+
+std::string on_the_line(PclFrame frame) {
+  std::string line;
+  pcl_send_frame(
+      &frame, [](uint8_t byte, void* out) { *static_cast<std::string*>(out) += static_cast<char>(byte); }, &line);
+  return line;
+}
+
+size_t count_frames(std::string_view line) {
+  PclFrame frame{};
+  return std::ranges::count_if(line, [&](uint8_t byte) {
+    if (pcl_receive_byte(&frame, byte) == 0) return false;
+    require(frame.length <= PCL_LONGEST_PAYLOAD);
+    const auto* whole = reinterpret_cast<const uint8_t*>(&frame);
+    require(crc32(0, whole, frame.length + PCL_FRAME_OVERHEAD) == 0x2144df1c);  // as for all that ends in its own CRC
+    return true;
+  });
+}
+
+// The bytes as they come off a serial line. Whatever they are, a frame that follows them gets through.
+void frames(std::string_view input) {
+  PclFrame next = {.kind = kPclCommand, .length = static_cast<uint16_t>(std::min(input.size(), PCL_LONGEST_PAYLOAD))};
+  std::ranges::copy(input.substr(0, next.length), next.payload);
+  const size_t count = count_frames(std::string(input) + on_the_line(next));
+  require(count != 0);
+  if (count == 1) throw Error(Fault::kDamaged, "the input has no frame of its own");
+}
+
+Seeds frame_seeds() {
+  return {on_the_line({.kind = kPclReading, .payload = {kPclEnd, kPclEscape}, .length = 40}),
+          on_the_line({.kind = kPclOffer, .length = PCL_LONGEST_PAYLOAD})};
+}
+
+const EnvelopeReceiver& device_key() {
+  static const EnvelopeReceiver key(seed_of(1), kDeviceDegree);
+  return key;
+}
+
+// A public key or a capsule.
+void envelope(std::string_view input) {
+  if (input.size() == RLWE_CAPSULE_BYTES(kDeviceDegree)) {
+    device_key().shared_key(input);
+  } else {
+    const EnvelopeSender sender(input, kDeviceDegree);
+  }
+}
+
+Seeds envelope_seeds() {
+  return {device_key().public_key().string(),
+          EnvelopeSender(device_key().public_key(), kDeviceDegree).capsule().string()};
 }
 
 struct Holder {
@@ -193,7 +262,10 @@ void file(std::string_view input) {
   }
   if (kind == 'E') {
     const auto find_key = [](const v1::EncryptedHeader& header) {
-      return holders().at(header.scheme() == "ibe" ? 0 : header.scheme() == "cp-abe" ? 1 : 2).key;
+      const auto is_for = [&](const Holder& holder) {
+        return holder.authority.key().context().scheme == header.scheme();
+      };
+      return std::find_if(holders().begin(), holders().end() - 1, is_for)->key;
     };
     decrypt(find_key, in, out);
     require(ByteView(out.bytes()).text() == "text");
@@ -248,6 +320,9 @@ const std::vector<FuzzTarget>& fuzz_targets() {
          return Seeds{"principal;role;authority;attrs;publish\r\nann;admin;docs;\"a=1; b\";\r\nbob;;logs;;yes\r\n"};
        }},
       {"age", age, age_seeds},
+      {"git", git, git_seeds},
+      {"frames", frames, frame_seeds},
+      {"envelope", envelope, envelope_seeds},
       {"file", file, file_seeds}};
   return targets;
 }

@@ -3,6 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "lattice/base/cache.h"
+#include "lattice/policy/parser.h"
+#include "lattice/policy/program.h"
 #include "lattice/rlwe/envelope.h"
 #include "lattice/sample/gaussian.h"
 #include "lattice/scheme/kem.h"
@@ -100,11 +102,22 @@ TEST(RoundTrips, CpAbeWith256AttributesAnd4096Blocks) {
   expect_round_trips(authority, flags(256, " = 7, ") + " = 7", "true", 10, 50);
 }
 
-// Two passes over 128 slots would merge, so only the larger set has a schema that reaches its longest path.
-TEST(RoundTrips, KpAbeOverEverySlot) {
+// Each half of this policy reads every slot, and the attributes fail the first half only at its last.
+TEST(RoundTrips, KpAbe128AtItsLongestPath) {
+  const std::string all_but_last = flags(127, " and ");
+  const std::string policy = "(" + all_but_last + " and not " + flag(127) + ") or (" + flags(128, " and ") + ")";
+  const LocalAuthority authority("kp-abe", flag_schema(128));
+  const Schema& schema = authority.parameters->schema();
+  const Program program = Program::compile(schema, parse_policy(schema, policy, Origin::kTyped), 256);
+  const Attributes all = parse_attributes(schema, flags(128, ","), Origin::kTyped);
+  ASSERT_GE(program.route({schema, SlotLayout(schema), all}).path.size(), 255U);
   Cache::shared().set_bound(kProxyCacheBytes);
-  for (const size_t slots : {128, 1024})
-    expect_round_trips(LocalAuthority("kp-abe", flag_schema(slots)), flags(slots, " and "), flags(slots, ","), 5, 100);
+  expect_round_trips(authority, policy, flags(128, ","), 5, 100);
+}
+
+TEST(RoundTrips, KpAbe1024AtItsLongestPath) {
+  Cache::shared().set_bound(kProxyCacheBytes);
+  expect_round_trips(LocalAuthority("kp-abe", flag_schema(1024)), flags(1024, " and "), flags(1024, ","), 5, 100);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "lattice/rlwe/envelope.h"
 #include "portcullis/v1/authority.grpc.pb.h"
 #include "server/authority/backup.h"
+#include "server/authority/storage/journal.h"
 #include "server/authority/storage/store.h"
 #include "tests/support/expect.h"
 #include "tests/support/test_server.h"
@@ -296,6 +297,39 @@ TEST_F(Api, TokensExpireAreReplacedAndGoOnlyToTheirServer) {
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 
+TEST_F(Api, PagesOfLargeItemsFitAStockClient) {
+  const size_t before = audit_log().size();
+  {
+    const std::unique_ptr<Database> database = server.database();
+    Database::Transaction transaction(*database, Database::Transaction::kWrite);
+    append_records(*database, Records(600, server_record("key.issue", std::string(64 << 10, 'p'))));
+    transaction.commit();
+  }
+  EXPECT_EQ(server.admin().verify_audit_log().length, before + 600);
+  v1::ListAuditRecordsResponse page;
+  grpc::ClientContext context;
+  ASSERT_TRUE(
+      v1::AdminService::NewStub(open_channel(server.admin_profile()))->ListAuditRecords(&context, {}, &page).ok());
+  EXPECT_LT(page.ByteSizeLong(), 4U << 20);
+}
+
+TEST_F(Api, AChangeThatWaitedBehindItsCallersRevocationIsRefused) {
+  const Client doomed(server.enrol("doomed", v1::ROLE_ADMIN));
+  doomed.caller();
+  v1::AddPrincipalRequest request;
+  request.set_name("accomplice");
+  const std::unique_ptr<Database> database = server.database();
+  Database::Transaction revocation(*database, Database::Transaction::kWrite);
+  store::revoke_principal(*database, "doomed");
+  store::count_change(*database);
+  database->run("SELECT 1");
+  std::future<Invitation> adding = std::async(std::launch::async, [&] { return doomed.add_principal(request); });
+  ASSERT_EQ(adding.wait_for(std::chrono::milliseconds(500)), std::future_status::timeout);
+  revocation.commit();
+  EXPECT_TRUE(fails(Fault::kUnauthenticated, "no longer valid", [&] { adding.get(); }));
+  EXPECT_FALSE(store::principal(*database, "accomplice"));
+}
+
 Settings with_little_room() {
   Settings settings;
   settings.max_in_flight = 4;
@@ -323,6 +357,26 @@ TEST_F(Overload, IsRefusedAtOnceAndPasses) {
     }
   }
   stuck.get();
+  EXPECT_TRUE(eventually([&] { ann.sign("release", {}); }));
+}
+
+TEST_F(Overload, ACallerWhoNeverReadsItsAnswerGivesWay) {
+  v1::SignRequest request;
+  request.set_authority("release");
+  for (size_t i = 0; i < kMostBatchItems; ++i) request.add_digests(std::string(sizeof(Digest), 'd'));
+  grpc::ChannelArguments small_window;
+  small_window.SetSslTargetNameOverride(kAuthorityTlsName);
+  small_window.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  small_window.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  const auto channel = grpc::CreateCustomChannel(
+      profile.servers[0].text(), grpc::SslCredentials({profile.ca_pem, profile.key_pem, profile.certificate_pem}),
+      small_window);
+  grpc::ClientContext context;
+  const grpc::internal::RpcMethod method("/portcullis.v1.KeyService/Sign", grpc::internal::RpcMethod::SERVER_STREAMING);
+  const std::unique_ptr<grpc::ClientReader<v1::SignResponse>> unread(
+      grpc::internal::ClientReaderFactory<v1::SignResponse>::Create(channel.get(), method, &context, request));
+  unread->WaitForInitialMetadata();
+  EXPECT_TRUE(fails(Fault::kOverloaded, "overloaded", [&] { ann.caller(); }));
   EXPECT_TRUE(eventually([&] { ann.sign("release", {}); }));
 }
 

@@ -5,8 +5,10 @@
 #include "client/sdk/messages.h"
 #include "client/sdk/publisher.h"
 #include "client/sdk/rpc.h"
+#include "client/sdk/subscriber.h"
 #include "lattice/scheme/kem.h"
 #include "portcullis/v1/proxy.grpc.pb.h"
+#include "server/proxy/quota.h"
 #include "tests/support/expect.h"
 #include "tests/support/test_proxy.h"
 #include "tests/support/workloads.h"
@@ -18,11 +20,13 @@ struct CountingEvaluator final : Evaluator {
   std::string name() const override { return "counting"; }
   Polys prepare(const SlotKey& key, const Diagram& diagram) override { return cpu_evaluator().prepare(key, diagram); }
   std::vector<Polys> evaluate(const SlotKey& key, std::span<const Job> jobs) override {
+    if (is_broken) throw Error(Fault::kSystem, "an illegal memory access was encountered");
     evaluations += jobs.size();
     return cpu_evaluator().evaluate(key, jobs);
   }
 
   std::atomic<size_t> evaluations = 0;
+  std::atomic<bool> is_broken = false;
 };
 
 // A subscription as a stock client sees it.
@@ -120,6 +124,78 @@ TEST_F(ProxyApi, RefusesMalformedAndExcessiveEvaluations) {
   EXPECT_TRUE(refuses("malformed", label, sent.capsule, bad));
   EXPECT_EQ(evaluator.evaluations, 0);
   EXPECT_EQ(proxy.evaluate(*events, label, sent.capsule, std::vector(256, &good)).size(), 256);
+  bad.diagrams[0].nodes[0].slot = 0;
+  EXPECT_EQ(proxy.evaluate(*events, label, sent.capsule, std::vector<const Program*>(4, &bad)).size(), 4);
+}
+
+TEST_F(ProxyApi, TheCpuTakesOverFromAnEvaluatorThatFails) {
+  evaluator.is_broken = true;
+  const Key key = key_for(flag(0));
+  const Program program = program_of(key);
+  const auto results = proxy.evaluate(*events, label, sent.capsule, std::array{&program});
+  EXPECT_EQ(Receiver(*events, key.secret()).decapsulate(label, results[0]), sent.shared_key);
+}
+
+// It asks the authority nothing, and acknowledges what it drops.
+struct RogueProxy final : v1::ProxyService::Service {
+  explicit RogueProxy(const Profile& profile) {
+    grpc::SslServerCredentialsOptions tls;
+    tls.pem_key_cert_pairs.push_back({profile.key_pem, profile.certificate_pem});
+    int port = 0;
+    server = grpc::ServerBuilder()
+                 .AddListeningPort("127.0.0.1:0", grpc::SslServerCredentials(tls), &port)
+                 .RegisterService(this)
+                 .BuildAndStart();
+    address = {"127.0.0.1", static_cast<uint16_t>(port)};
+  }
+
+  grpc::Status Publish(grpc::ServerContext*, const v1::PublishRequest*, v1::PublishResponse*) override {
+    return grpc::Status::OK;
+  }
+
+  grpc::Status PutCapsule(grpc::ServerContext*, grpc::ServerReader<v1::CapsulePiece>*,
+                          v1::PutCapsuleResponse*) override {
+    return grpc::Status::OK;
+  }
+
+  grpc::Status Subscribe(grpc::ServerContext*,
+                         grpc::ServerReaderWriter<v1::SubscribeResponse, v1::SubscribeRequest>* stream) override {
+    v1::SubscribeResponse forged;
+    forged.mutable_delivery()->set_after_gap(true);
+    stream->Write(forged);
+    return grpc::Status::OK;
+  }
+
+  std::unique_ptr<grpc::Server> server;
+  Address address;
+};
+
+TEST_F(ProxyApi, ARevokedProxyIsNotBelievedAndTheNextOneServes) {
+  struct Believer final : Listener {
+    bool on_message(const ReceivedMessage&) override { return false; }
+    void on_loss(const std::string&) override { throw Error(Fault::kDamaged, "it was believed"); }
+  } believer;
+  const RogueProxy rogue(all.server.enrol("rogue", v1::ROLE_PROXY));
+  const auto publish = [&] { ProxyClient(all.user, {rogue.address}).publish(batch_under("")); };
+  const auto subscribe = [&] { Subscriber(all.user, {rogue.address}, {"events"}).run(believer); };
+  EXPECT_NO_THROW(publish()) << "control: before its revocation";
+  EXPECT_TRUE(fails(Fault::kDamaged, "it was believed", subscribe)) << "control";
+
+  all.server.admin().revoke_principal("rogue");
+  EXPECT_TRUE(fails(Fault::kUnavailable, "no longer accepts", publish));
+  EXPECT_TRUE(fails(Fault::kUnavailable, "no longer accepts", subscribe));
+  const ProxyClient either(all.user, {rogue.address, all.proxy.address()});
+  EXPECT_EQ(either.put_capsule(*events, label, sent.capsule).size(), kCapsuleIdBytes);
+}
+
+TEST(Quota, HoldsForOneCallerAndForAll) {
+  Quota quota("batches", 64, 100);
+  Quota::Share own = quota.take("ann", 64);
+  EXPECT_TRUE(fails(Fault::kOverloaded, "limited to 64 batches", [&] { own = quota.take("ann"); }));
+  Quota::Share rest = quota.take("bob", 36);
+  EXPECT_TRUE(fails(Fault::kOverloaded, "at its limit of batches", [&] { rest = quota.take("eve"); }));
+  own.reset();
+  EXPECT_NO_THROW(own = quota.take("eve", 64));
 }
 
 TEST_F(ProxyApi, EveryCallNeedsACertificateAndItsGrant) {

@@ -106,8 +106,6 @@ Plan renew_certificate(Context& context, const v1::RenewCertificateRequest& requ
   if (context.caller.single_sign_on()) throw Error(Fault::kDenied, "this certificate renews only by signing in again");
   return {{context.record},
           [&, id = context.certificate_id, &server = context.server](Database& database, Records& records) {
-            if (!store::holder_of_certificate(database, id))
-              throw Error(Fault::kUnauthenticated, "the certificate has just been ended");
             certify(server, database, records, request.certificate_request(), response, id);
           }};
 }

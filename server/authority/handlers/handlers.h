@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "client/sdk/rpc.h"
 #include "server/authority/certificate_authority.h"
 #include "server/authority/storage/journal.h"
 #include "server/authority/versions.h"
@@ -45,7 +46,11 @@ struct Plan {
   std::function<v1::ItemError*(size_t index)> error_of;
 };
 
-void refuse_item(v1::AuditRecord& record, v1::ItemError& item, const Error& error);
+inline void refuse_item(v1::AuditRecord& record, v1::ItemError& item, const Error& error) {
+  mark_denied(record, error);
+  item.set_code(status_of(error.fault()));
+  item.set_message(record.detail());
+}
 
 namespace handlers {
 
@@ -62,6 +67,7 @@ Plan list_principals(Context& context, const v1::ListRequest& request, v1::ListP
 Plan get_caller(Context& context, const v1::GetCallerRequest& request, v1::Principal& response);
 Plan identify_caller(Context& context, const v1::IdentifyCallerRequest& request, v1::Principal& response);
 
+Plan check_proxy(Context& context, const v1::IdentifyCallerRequest& request, v1::CheckProxyResponse& response);
 Plan add_grant(Context& context, const v1::AddGrantRequest& request, v1::AccessChange& response);
 Plan remove_grants(Context& context, const v1::RemoveGrantsRequest& request, v1::AccessChange& response);
 Plan revoke_principal(Context& context, const v1::RevokePrincipalRequest& request, v1::AccessChange& response);
@@ -89,10 +95,17 @@ std::string select_authority(Context& context, const std::string& name);
 // `fetch(count)` gives the items after the request's token, and `token_of` the token that follows an item.
 void fill_page(const v1::ListRequest& request, auto& response, auto fetch, auto token_of) {
   constexpr uint32_t kLargestPage = 1000;
+  constexpr size_t kMostPageBytes = size_t{3} << 20;  // a stock client takes 4 MiB
   const uint32_t size = request.page_size() != 0 ? std::min(request.page_size(), kLargestPage) : kLargestPage;
   auto items = fetch(size);
-  if (items.size() == size) response.set_next_page_token(token_of(items.back()));
-  for (auto& item : items) *response.add_items() = std::move(item);
+  size_t bytes = 0;
+  for (auto& item : items) {
+    bytes += item.ByteSizeLong();
+    if (bytes > kMostPageBytes && !response.items().empty()) break;
+    *response.add_items() = std::move(item);
+  }
+  if (items.size() == size || bytes > kMostPageBytes)
+    response.set_next_page_token(token_of(*response.items().rbegin()));
 }
 
 }  // namespace handlers

@@ -79,11 +79,12 @@ Plan set_rate_limit(Context& context, const v1::SetRateLimitRequest& request, v1
 }
 
 Plan list_principals(Context& context, const v1::ListRequest& request, v1::ListPrincipalsResponse& response) {
-  fill_page(
-      request, response,
-      [&](uint32_t count) { return store::principals_after(context.database, request.page_token(), count); },
-      [](const v1::Principal& last) { return last.name(); });
-  for (v1::Principal& principal : *response.mutable_items()) principal = with_grants(context.database, principal);
+  const auto fetch = [&](uint32_t count) {
+    std::vector<v1::Principal> principals = store::principals_after(context.database, request.page_token(), count);
+    for (v1::Principal& principal : principals) principal = with_grants(context.database, principal);
+    return principals;
+  };
+  fill_page(request, response, fetch, [](const v1::Principal& last) { return last.name(); });
   return {};
 }
 
@@ -96,6 +97,12 @@ Plan identify_caller(Context& context, const v1::IdentifyCallerRequest& request,
   const std::optional<v1::Principal> holder = store::holder_of_certificate(context.database, request.certificate_id());
   if (!holder || holder->held()) throw Error(Fault::kNotFound, "the client certificate is no longer valid");
   response = with_grants(context.database, *holder);
+  return {};
+}
+
+Plan check_proxy(Context& context, const v1::IdentifyCallerRequest& request, v1::CheckProxyResponse& response) {
+  const std::optional<v1::Principal> holder = store::holder_of_certificate(context.database, request.certificate_id());
+  response.set_is_proxy(holder && !holder->held() && holder->role() == v1::ROLE_PROXY);
   return {};
 }
 

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "embedded/device/crc.h"
-#include "embedded/portcullis_device.h"
+#include "lattice/rlwe/crc.h"
+#include "lattice/rlwe/device_protocol.h"
 
 uint8_t pcl_receive_byte(struct PclFrame* frame, uint8_t byte) {
   const uint16_t received = frame->received;
@@ -20,18 +20,18 @@ uint8_t pcl_receive_byte(struct PclFrame* frame, uint8_t byte) {
   return 0;
 }
 
-void pcl_send_frame(struct PclFrame* frame, void (*send_byte)(uint8_t)) {
+void pcl_send_frame(struct PclFrame* frame, void (*send_byte)(uint8_t byte, void* context), void* context) {
   const uint32_t crc = crc32_of(0, frame, 2 + frame->length);
   memcpy(frame->payload + frame->length, &crc, sizeof crc);
   frame->received = 0;
-  send_byte(kPclEnd);
+  send_byte(kPclEnd, context);
   for (uint16_t i = 0; i < frame->length + PCL_FRAME_OVERHEAD; ++i) {
     uint8_t byte = ((const uint8_t*)frame)[i];
     if (byte == kPclEnd || byte == kPclEscape) {
-      send_byte(kPclEscape);
+      send_byte(kPclEscape, context);
       byte = byte == kPclEnd ? kPclEscapedEnd : kPclEscapedEscape;
     }
-    send_byte(byte);
+    send_byte(byte, context);
   }
-  send_byte(kPclEnd);
+  send_byte(kPclEnd, context);
 }
