@@ -1,4 +1,6 @@
 // An age plugin, as https://c2sp.org/age-plugin describes them.
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 
@@ -60,6 +62,9 @@ std::vector<Stanza> unwrap(const std::vector<Stanza>& phase) {
 }
 
 void converse(std::vector<Stanza> (*answer)(const std::vector<Stanza>&)) {
+  // age starts plugins in the temporary folder, and a relative PORTCULLIS_PROFILE is meant from where age runs.
+  std::error_code ignored;
+  std::filesystem::current_path("/proc/" + std::to_string(getppid()) + "/cwd", ignored);
   const std::vector<Stanza> phase = read_phase();
   std::vector<Stanza> answers;
   try {

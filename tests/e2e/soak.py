@@ -17,7 +17,7 @@ from pathlib import Path
 import portcullis
 import pytest
 from conftest import CP_SCHEMA, stock_channel, wait_until
-from messaging import Deployment, Nats, Publisher
+from messaging import Deployment, Nats
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", "1800"))
 USERS, CONNECTIONS_EACH, THREADS = 25, 20, 8
@@ -102,7 +102,7 @@ def test_soak(server, start):
     traffic = Traffic(server)
     subscriber = events.subscribe(events.ann)
     events.subscribe(events.ann, "--bookmark", "stalled").process.send_signal(signal.SIGSTOP)
-    publisher = start(Publisher, events.publisher, events.proxies, "dept=ops")
+    publisher = portcullis.Publisher(proxy.address, "events", profile=events.publisher.profile)
     sent, rotations, memory, done = 0, 0, [], threading.Event()
 
     with ThreadPoolExecutor(THREADS) as pool, ExitStack() as stack:
@@ -115,7 +115,9 @@ def test_soak(server, start):
             if rotations % 4 == 0:
                 stall(stack, server, staller.profile)
             for _ in range(5):
-                publisher.send(*(str(i).ljust(200) for i in range(sent, sent + 200)))
+                # A new capsule each time, so that the proxy's caches soon fill.
+                for i in range(sent, sent + 200):
+                    publisher.publish(str(i).ljust(400).encode(), attrs=f"dept=ops, topic={sent}")
                 sent += 200
                 time.sleep(1)
             assert connections_to(server) >= USERS * CONNECTIONS_EACH
@@ -123,7 +125,7 @@ def test_soak(server, start):
     for worker in workers:
         worker.result()
 
-    publisher.finish()
+    publisher.flush()
     wait_until(lambda: len(subscriber.lines()) >= sent)
     assert [int(line) for line in subscriber.lines()] == list(range(sent))
     server.admin("audit", "verify")

@@ -35,7 +35,8 @@ def test_the_commands_in_the_pages_work_in_order(start):
         script = script.replace(old, new)
     shutil.copy(ROOT / "LICENSE", ".")
     Path(".gitconfig").write_text("[user]\nname = Ann\nemail = ann@example.org\n")
-    environment = os.environ | {"PATH": f"{BIN}:/usr/bin:/usr/sbin", "TMPDIR": str(Path.cwd())}
+    environment = os.environ | {"PATH": f"{BIN}:/usr/bin:/usr/sbin", "TMPDIR": str(Path("tmp").absolute())}
+    Path("tmp").mkdir()
     with Path("log").open("w") as log:
         command = ["bash", "-exo", "pipefail", "-c", f"{script}\ncd ~; python3 -B example.py"]
         shell = subprocess.Popen(command, env=environment, stdout=log, stderr=log, start_new_session=True)
