@@ -21,12 +21,15 @@ def test_a_hundred_kills_lose_nothing_that_was_acknowledged(server, ann):
     server.admin("grant", "ann@example.org", "--authority", "gpv", "--identity", "*@example.org")
     admin, stop = Cli(server.cli.profile), threading.Event()
 
-    def repeat(user, command_for):
-        """The output of each attempt that succeeded, by its number."""
-        numbers = itertools.takewhile(lambda _: not stop.is_set(), itertools.count())
-        results = {number: user.attempt(*command_for(number)) for number in numbers}
-        assert {result.returncode for result in results.values()} == {0, 4}
-        return {number: result.stdout for number, result in results.items() if result.returncode == 0}
+    def repeat(user, command_for, outputs):
+        """Keeps the output of each attempt that succeeded, by its number."""
+        codes = set()
+        for number in itertools.takewhile(lambda _: not stop.is_set(), itertools.count()):
+            result = user.attempt(*command_for(number))
+            codes.add(result.returncode)
+            if result.returncode == 0:
+                outputs[number] = result.stdout
+        assert codes == {0, 4}
 
     loads = [
         (admin, lambda n: ("admin", "authority", "create", f"z{n}", "--scheme", "sign")),
@@ -35,18 +38,23 @@ def test_a_hundred_kills_lose_nothing_that_was_acknowledged(server, ann):
         (ann, lambda n: ("key", "get", "--authority", "gpv", "--identity", f"{n // 6}@example.org", "-o", "-")),
         (ann, lambda n: SIGN),
     ]
+    acknowledged = authorities, rotations, grants, keys, signatures = [{} for _ in loads]
     with ThreadPoolExecutor(len(loads)) as pool:
-        running = [pool.submit(repeat, *load) for load in loads]
+        running = [pool.submit(repeat, *load, outputs) for load, outputs in zip(loads, acknowledged, strict=True)]
         try:
             pauses = random.Random(1)
-            for _ in range(100):
+            # A slow machine needs more kills to get as much done between them.
+            for kills in range(300):
+                if kills >= 100 and min(map(len, acknowledged)) > 20:
+                    break
                 time.sleep(pauses.uniform(0.05, 0.3))
                 server.restart()
         finally:
             stop.set()
-        authorities, rotations, grants, keys, signatures = (each.result() for each in running)
+        for each in running:
+            each.result()
 
-    assert min(map(len, (authorities, rotations, grants, keys, signatures))) > 20
+    assert min(map(len, acknowledged)) > 20
     assert {f"z{n}" for n in authorities} <= {each["name"] for each in admin.json("admin", "authority", "list")}
     held = {grant["value"] for grant in admin.json("admin", "user", "list")[0]["grants"]}
     assert {f"{n}@example.org" for n in grants} <= held

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import wait_until
+from conftest import SANITIZED, wait_until
 from messaging import Deployment, Nats, Publisher, start_cluster, target
 
 OPS = ("--attrs", "dept=ops")
@@ -151,8 +151,7 @@ def test_a_slow_subscriber_stalls_nobody_and_does_not_grow_the_proxy(world):
         assert quick.output.stat().st_size == len(data)
         quick.output.unlink()
         peaks.append(world.proxies[0].peak_mib())
-    assert peaks[1] - peaks[0] < 20
-    assert peaks[1] < 150
+    assert SANITIZED or peaks[1] < min(peaks[0] + 20, 150)
     assert sum(1 for _ in slow.process.stdout) == 2 * count
 
 

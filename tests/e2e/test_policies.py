@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import CP_SCHEMA, KP_SCHEMA, alter_frame, flag_schema, peak_mib
+from conftest import CP_SCHEMA, KP_SCHEMA, alter_frame, flag_schema, measures_memory, peak_mib
 
 
 @pytest.fixture
@@ -122,6 +122,7 @@ def test_schemas_and_expansions_past_a_limit_are_refused_quickly(server):
     assert time.monotonic() - started < 10
 
 
+@measures_memory
 def test_the_largest_capsule_takes_twice_its_size_in_memory(server):
     server.create("wide", "kp-abe", flag_schema(1024))
     names = [f"a{i}" for i in range(1024)]

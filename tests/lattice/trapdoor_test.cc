@@ -166,6 +166,7 @@ std::string mapping_flags(const void* address) {
 }
 
 TEST(SecretPages, AreLockedUndumpableAndWipedForReuse) {
+  if (std::getenv("TEST_SANITIZED") != nullptr) GTEST_SKIP() << "a sanitizer ignores mlock";
   const void* address = nullptr;
   {
     SecretPolys secret(1, 640);
