@@ -130,6 +130,11 @@ endforeach()
 add_long_check(round_trips "" long_test --gtest_filter=RoundTrips.*)
 add_long_check(soak "" ${pytest} -s ${CMAKE_CURRENT_SOURCE_DIR}/e2e/soak.py)
 
+add_library(grpc_for_tsan OBJECT EXCLUDE_FROM_ALL support/grpc_for_tsan.cc)
+if(CMAKE_CXX_FLAGS MATCHES sanitize=thread)
+  target_sources(portcullis INTERFACE $<BUILD_INTERFACE:$<TARGET_OBJECTS:grpc_for_tsan>>)
+endif()
+
 # For `./dev test-sanitized`: those that need a plain build, and those that run threads.
 get_directory_property(checks TESTS)
 foreach(name IN LISTS checks)

@@ -1,4 +1,4 @@
-"""Mixed traffic over 500 connections, with rotations and stalled clients. `./dev test-long` runs it, and CI does not."""
+"""Mixed traffic over 500 connections, with rotations and stalled clients. `./dev test-long` runs it."""
 
 import os
 import random
