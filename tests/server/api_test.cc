@@ -276,6 +276,22 @@ TEST_F(Api, ATokenAndANameEachGoToOneRacer) {
   EXPECT_EQ(successes_in_a_race([&](size_t) { server.create("contested", "sign"); }), 1U);
 }
 
+TEST_F(Api, SigningExtractionAndRotationRunAtOnce) {
+  const size_t before = audit_log().size();
+  const size_t racers = successes_in_a_race([&](size_t racer) {
+    for (size_t round = 0; round < 20; ++round) {
+      const v1::Signature signature = value_or_throw(ann.sign_batch("release", std::vector<Digest>(20)).back());
+      verify(*ann.public_parameters("release", signature.version()), signature, {});
+      value_or_throw(ann.issue_keys(ann.public_parameters("mail"), {identity("")})[0]);
+      v1::RotateAuthorityRequest rotation;
+      rotation.set_name(racer % 2 == 0 ? "mail" : "release");
+      if (round == 2 * racer) server.admin().rotate_authority(rotation);
+    }
+  });
+  EXPECT_EQ(server.admin().verify_audit_log().length, before + racers * (20 * 21 + 1));
+  EXPECT_EQ(racers, 8U);
+}
+
 TEST_F(Api, TokensExpireAreReplacedAndGoOnlyToTheirServer) {
   const TemporaryFolder folder;
   const std::string first = server.invite("bob");
