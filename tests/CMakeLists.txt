@@ -90,7 +90,7 @@ add_check(server_postgres "" ${with_postgres} $<TARGET_FILE:server_test>)
 
 add_executable(proxy_test server/proxy_test.cc)
 target_link_libraries(proxy_test PRIVATE test_main server_authority server_proxy)
-add_check(proxy "" proxy_test)
+add_check(proxy "" proxy_test --gtest_filter=-*.Has8192Subscriptions)
 
 add_executable(avr_test embedded/avr_test.cc lattice/bliss_test.cc)
 target_link_libraries(avr_test PRIVATE test_main simulated_avr)
@@ -128,6 +128,7 @@ foreach(isa IN LISTS PORTCULLIS_ISAS)
   add_long_check(sampler_${isa} ${isa} long_test --gtest_filter=-RoundTrips.*)
 endforeach()
 add_long_check(round_trips "" long_test --gtest_filter=RoundTrips.*)
+add_long_check(full_proxy "" proxy_test --gtest_filter=*.Has8192Subscriptions)
 add_long_check(soak "" ${pytest} -s ${CMAKE_CURRENT_SOURCE_DIR}/e2e/soak.py)
 
 add_library(grpc_for_tsan OBJECT EXCLUDE_FROM_ALL support/grpc_for_tsan.cc)

@@ -68,6 +68,7 @@ def test_from_seeding_to_revocation(plant):
     assert plant.read() == f"{PUMP}\ta0=0 led=on\n"
     plant.write(b"x" * 256)
     plant.write(b"x" * 257, code=2, says="256 bytes")
+    plant.backend("device", "configure", PUMP, stdin=b"1".ljust(64))
     plant.backend("device", "configure", PUMP, stdin=b"x" * 65, code=2, says="64 bytes")
     plant.relay("device", "write", PUMP, stdin=b"led off", code=3)
     plant.relay("device", "read", *plant.board.port, "--count", 1, code=3, says="no grant")

@@ -164,3 +164,5 @@ def test_messages(server, start):
         events.publish(longest, "--attrs", "dept=ops", prefix=prefix)
     with within_bounds() as prefix:
         assert events.read(1, "--from-start", prefix=prefix) == longest + b"\n"
+    for depth, expectations in [(256, {}), (257, {"code": 2, "says": "depth of 256"})]:
+        events.publish(b'{"attrs": "dept=ops", "message": %s}' % (b"[" * depth + b"]" * depth), **expectations)

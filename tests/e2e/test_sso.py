@@ -164,7 +164,8 @@ def test_tokens_that_must_be_refused(server, issuer, sign_in):
         sign_in(token, code=3, says=cause)
     assert "/bait" not in issuer.requests
     assert [each["name"] for each in server.cli.json("admin", "user", "list")] == ["admin"]
-    token = issuer.token(aud=["other", "portcullis"], azp="portcullis")
+    token = issuer.token(aud=["other", "portcullis"], azp="portcullis", padding="p" * 48500)
+    assert 65000 < len(token) <= 65536
     Cli("ann")("login", stdin=token.encode(), code=2, says="--server")
     sign_in(token)
     sign_in(token, "thief", code=3, says="used this ID token")

@@ -48,7 +48,7 @@ void run(const auto& kernel, bool reads_its_output = false) {
 }
 
 void run_ring_kernels(size_t n, Word q) {
-  const RingKernels& k = compiled_kernels<RingKernels, Isa::kAvx512>();
+  const auto& k = compiled_kernels<RingKernels, Isa::kAvx512>();
   const Modulus modulus = {q, make_factor(1, q), make_factor((kLimbMask + 1) % q, q)};
   const NttPlan plan = {n, q, table, modulus.one};
   run([&] { k.ntt(plan, out, first); });
@@ -65,7 +65,7 @@ void run_ring_kernels(size_t n, Word q) {
 }
 
 void run_packing_kernels() {
-  const PackingKernels& k = compiled_kernels<PackingKernels, Isa::kAvx512>();
+  const auto& k = compiled_kernels<PackingKernels, Isa::kAvx512>();
   const RiceLayout layout = {{{kN, 20}, {2 * kN, 12}}, 40};
   run([&] { k.pack(out, first, kN, {24, 1 << 11, 12}); });
   run([&] { k.unpack(out, first, kN, {24, 1 << 11, 12}); });
@@ -74,7 +74,7 @@ void run_packing_kernels() {
 }
 
 void run_sample_kernels() {
-  const SampleKernels& k = compiled_kernels<SampleKernels, Isa::kAvx512>();
+  const auto& k = compiled_kernels<SampleKernels, Isa::kAvx512>();
   run([&] { k.normal(out, second, kN); }, true);
   run([&] { k.correlate(out, first, 5, kN); });
   run([&] { k.round(out, first, 1.5, kN); }, true);

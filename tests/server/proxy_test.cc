@@ -277,5 +277,55 @@ TEST_F(ProxyApi, AThousandSubscribersWithTenPoliciesCostTenEvaluationsACapsule) 
   }
 }
 
+class FullProxy : public ProxyApi {
+ protected:
+  std::unique_ptr<v1::ProxyService::Stub> stub_for_another() {
+    const std::string name = "caller-" + std::to_string(++callers_);
+    const Profile profile = all.server.enrol(name);
+    all.server.grant(name, "events", v1::Grant::KIND_POLICY, "true");
+    return stub_for(profile);
+  }
+
+ private:
+  int callers_ = 0;
+};
+
+TEST_F(FullProxy, Has8192Subscriptions) {
+  std::deque<RawFeed> feeds;
+  for (int caller = 0; caller < 8; ++caller) {
+    const auto stub = stub_for_another();
+    for (int i = 0; i < 1024; ++i) ASSERT_TRUE(feeds.emplace_back(*stub).started);
+  }
+  EXPECT_EQ(RawFeed(*stub_for_another()).stream->Finish().error_code(), grpc::RESOURCE_EXHAUSTED);
+}
+
+// An upload that has only begun counts as 8 MiB.
+TEST_F(FullProxy, HasAGibibyteOfUploadsAndAQuarterOfItFromEachCaller) {
+  struct OpenUpload {
+    explicit OpenUpload(v1::ProxyService::Stub& stub) : stream(stub.Evaluate(&context)) {}
+    grpc::ClientContext context;
+    std::unique_ptr<grpc::ClientReaderWriter<v1::EvaluateRequest, v1::EvaluateResponse>> stream;
+  };
+  std::deque<OpenUpload> uploads;
+  const auto next_is_refused = [&](v1::ProxyService::Stub& stub, const std::string& cause) {
+    return eventually([&] {
+      OpenUpload next(stub);
+      next.stream->WritesDone();
+      const std::string said = next.stream->Finish().error_message();
+      if (said.find(cause) != std::string::npos) return;
+      uploads.emplace_back(stub);  // in case this one overtook an earlier one, which was then refused
+      throw Error(Fault::kInvalid, said);
+    });
+  };
+  for (int caller = 0; caller < 4; ++caller) {
+    const auto stub = stub_for_another();
+    for (int i = 0; i < 31; ++i) uploads.emplace_back(*stub);
+    EXPECT_TRUE(next_is_refused(*stub, "too short")) << "the last 8 MiB are free";
+    uploads.emplace_back(*stub);
+    EXPECT_TRUE(next_is_refused(*stub, "limited to 256 MiB"));
+  }
+  EXPECT_TRUE(next_is_refused(*stub_for_another(), "at its limit"));
+}
+
 }  // namespace
 }  // namespace portcullis
