@@ -13,8 +13,8 @@
 #define LONG_RING (E2END > 2047 ? 32 : 11)
 
 enum Address {
-  kLockAt,
-  kIdAt,
+  kLockAt = 0,
+  kIdAt = 1,
   kKeySeedAt = kIdAt + PCL_ID_BYTES,
   kServerKeyAt = kKeySeedAt + PCL_KEY_BYTES,
   kRatchetAt = kServerKeyAt + RLWE_PUBLIC_BYTES(PCL_DEGREE),
@@ -37,9 +37,8 @@ struct Slot {
   uint8_t value_and_crc[PCL_PROVISION_BYTES + 4];
 };
 
-static uint8_t* cell(uint16_t address) {
-  return (uint8_t*)address;
-}  // NOLINT(performance-no-int-to-ptr): avr-libc's way
+// NOLINTNEXTLINE(performance-no-int-to-ptr): avr-libc's way
+static uint8_t* cell(uint16_t address) { return (uint8_t*)address; }
 
 static uint8_t write_bytes(uint16_t address, const void* data, uint16_t length) {
   uint8_t difference = 0;

@@ -51,7 +51,7 @@ OPERATION generate(void) {
   rlwe_normalise(N, a);
   sample_in_ntt_form(r2);
   sample_in_ntt_form(e);
-  for (uint16_t i = 0; i < N; ++i) p[i] = (int16_t)-a[i];
+  for (uint16_t i = 0; i < N; ++i) p[i] = -a[i];
   rlwe_multiply(N, p, r2);
   add(p, e);
   rlwe_normalise(N, p);
@@ -85,7 +85,7 @@ OPERATION decrypt(void) {
     for (uint8_t bit = 1; bit != 0; bit <<= 1) {
       // The sum is in (-0.75 q, 1.75 q), and a one is near q / 2 mod q.
       int16_t value = (int16_t)(*mask++ + *masked++ - RLWE_Q / 2);
-      if (value < 0) value = (int16_t)-value;
+      if (value < 0) value = -value;
       if (value < RLWE_Q / 4 || value > RLWE_Q - RLWE_Q / 4) byte |= bit;
     }
     message[i] = byte;
