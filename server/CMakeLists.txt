@@ -4,7 +4,7 @@ find_package(SQLite3 3.35 REQUIRED)
 pkg_check_modules(authority_libraries REQUIRED IMPORTED_TARGET libcurl libpq>=14 librhonabwy p11-kit-1)
 
 add_library(server_common STATIC
-  common/admission.cc common/log.cc common/metrics.cc common/rpc_server.cc common/workers.cc)
+  common/acceptor.cc common/admission.cc common/log.cc common/metrics.cc common/rpc_server.cc common/workers.cc)
 target_link_libraries(server_common
   PUBLIC portcullis prometheus-cpp::core
   PRIVATE Boost::headers gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog)

@@ -62,7 +62,7 @@ void set_up_and_tell(const Arguments& a, Settings settings) {
 void init(const Arguments& a) {
   Settings settings;
   settings.name = Address::parse(*a.name + ":0").host;
-  settings.listen.host = "[::]";  // which gRPC takes as every address, IPv4 included
+  settings.listen.host = "[::]";  // every address, IPv4 included
   set_up_and_tell(a, settings);
 }
 

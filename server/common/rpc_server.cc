@@ -116,7 +116,7 @@ grpc::Status Method::conclude(Clock::time_point started, const std::optional<Err
 
 RpcServer::RpcServer(Address listen, const TlsIdentity& identity, Admission& admission,
                      const std::vector<grpc::Service*>& services, RpcLimits limits)
-    : address_(std::move(listen)), admission_(admission) {
+    : admission_(admission) {
   // Debian builds Abseil with its debugging on, so that every lock in gRPC would update a graph.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::EnableDefaultHealthCheckService(true);
@@ -128,23 +128,23 @@ RpcServer::RpcServer(Address listen, const TlsIdentity& identity, Admission& adm
   // By default a quiet stream's client is cut off for its pings, and one that has vanished is kept for two hours.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, kKeepAliveMilliseconds / 3);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 2 * kKeepAliveMilliseconds);
-  // By default a second server would share the port, and take half of the calls.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  int port = 0;
-  builder.AddListeningPort(address_.text(), credentials_of(identity), &port);
+  const std::shared_ptr<grpc::experimental::ExternalConnectionAcceptor> entrance =
+      builder.experimental().AddExternalConnectionAcceptor(
+          grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials_of(identity));
   for (grpc::Service* service : services) builder.RegisterService(service);
   server_ = builder.BuildAndStart();
-  if (!server_) {
-    throw Error(Fault::kSystem,
-                "cannot listen on " + address_.text() + ": the port is in use, or the address is not this machine's");
-  }
-  address_.port = static_cast<uint16_t>(port);
+  if (!server_) throw Error(Fault::kSystem, "cannot start gRPC");
+  acceptor_.emplace(std::move(listen), [entrance](int socket) {
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection = {.fd = socket};
+    entrance->HandleNewConnection(&connection);
+  });
 }
 
 RpcServer::~RpcServer() {
   server_->GetHealthCheckService()->Shutdown();
   // gRPC waits out its whole deadline if an idle client is connected, so the calls are awaited here.
   admission_.drain();
+  acceptor_.reset();
   server_->Shutdown(std::chrono::system_clock::now() + 100ms);
 }
 

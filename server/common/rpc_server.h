@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "client/sdk/rpc.h"
+#include "server/common/acceptor.h"
 #include "server/common/admission.h"
 #include "server/common/call.h"
 #include "server/common/metrics.h"
@@ -61,13 +62,13 @@ class RpcServer {
   ~RpcServer();
 
   // With the port that was bound.
-  const Address& address() const { return address_; }
+  const Address& address() const { return acceptor_->address(); }
   void set_healthy(bool healthy);
 
  private:
-  Address address_;
   Admission& admission_;
   std::unique_ptr<grpc::Server> server_;
+  std::optional<Acceptor> acceptor_;
 };
 
 }  // namespace portcullis
