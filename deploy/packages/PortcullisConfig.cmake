@@ -1,7 +1,6 @@
 include(CMakeFindDependencyMacro)
 find_dependency(OpenSSL 3)
 find_dependency(Threads)
-find_dependency(ZLIB)
 find_dependency(Protobuf)
 find_dependency(gRPC CONFIG)
 find_dependency(tomlplusplus CONFIG)
