@@ -91,7 +91,7 @@ class Acceptor::Sockets {
       // A new descriptor is the lowest that is free, so its number says how many are in use.
       if (!error && static_cast<rlim_t>(connection.native_handle()) >= most_descriptors_)
         error = errors::no_descriptors;
-      if (!error) connection.native_non_blocking(true, error);
+      if (!error) error = connection.native_non_blocking(true, error);
       if (!error) {
         handler_(connection.release());
         return accept(socket);
