@@ -1,12 +1,12 @@
 #include "server/authority/versions.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 
 #include "server/common/call.h"
 #include "server/common/log.h"
+#include "server/common/process_limits.h"
 
 namespace portcullis {
 namespace {
@@ -16,12 +16,9 @@ constexpr size_t kMostTrapdoorBytes = size_t{32} << 20;
 // A process with CAP_IPC_LOCK may pass its limit, and trying is how to find out. Nothing is touched, so it costs
 // nothing.
 size_t lockable_bytes(size_t wanted) {
-  rlimit limit{};
-  getrlimit(RLIMIT_MEMLOCK, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_MEMLOCK, &limit);
+  const rlim_t limit = raise_limit(RLIMIT_MEMLOCK);
   void* trial = mmap(nullptr, wanted, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
-  if (trial == MAP_FAILED) return std::min<size_t>(wanted, limit.rlim_cur);
+  if (trial == MAP_FAILED) return std::min<size_t>(wanted, limit);
   munmap(trial, wanted);
   return wanted;
 }

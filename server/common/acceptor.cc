@@ -1,7 +1,6 @@
 #include "server/common/acceptor.h"
 
 #include <netinet/tcp.h>
-#include <sys/resource.h>
 
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ip/v6_only.hpp>
@@ -13,6 +12,7 @@
 
 #include "lattice/base/error.h"
 #include "server/common/log.h"
+#include "server/common/process_limits.h"
 
 namespace portcullis {
 namespace {
@@ -22,13 +22,10 @@ namespace errors = asio::error;
 using asio::ip::tcp;
 using ErrorCode = boost::system::error_code;
 
-// Raises the limit as far as it goes. Some descriptors are left for the database and for files.
+// Some are left for the database and for files.
 rlim_t descriptors_for_connections() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-  return limit.rlim_cur - limit.rlim_cur / 4;
+  const rlim_t limit = raise_limit(RLIMIT_NOFILE);
+  return limit - limit / 4;
 }
 
 // Connections inherit these. Without the last three, that of a client that vanished while idle would stay for ever.

@@ -20,6 +20,11 @@ void close_history(const Rotator& rotator, const std::string& name) {
   }
 }
 
+std::optional<v1::Principal> active_holder(Database& database, const v1::IdentifyCallerRequest& request) {
+  std::optional<v1::Principal> holder = store::holder_of_certificate(database, request.certificate_id());
+  return holder && !holder->held() ? holder : std::nullopt;
+}
+
 v1::Principal with_grants(Database& database, v1::Principal principal) {
   for (v1::Grant& grant : store::grants(database, principal.name())) *principal.add_grants() = std::move(grant);
   return principal;
@@ -94,15 +99,15 @@ Plan get_caller(Context& context, const v1::GetCallerRequest& /*request*/, v1::P
 }
 
 Plan identify_caller(Context& context, const v1::IdentifyCallerRequest& request, v1::Principal& response) {
-  const std::optional<v1::Principal> holder = store::holder_of_certificate(context.database, request.certificate_id());
-  if (!holder || holder->held()) throw Error(Fault::kNotFound, "the client certificate is no longer valid");
+  const std::optional<v1::Principal> holder = active_holder(context.database, request);
+  if (!holder) throw Error(Fault::kNotFound, "the client certificate is no longer valid");
   response = with_grants(context.database, *holder);
   return {};
 }
 
 Plan check_proxy(Context& context, const v1::IdentifyCallerRequest& request, v1::CheckProxyResponse& response) {
-  const std::optional<v1::Principal> holder = store::holder_of_certificate(context.database, request.certificate_id());
-  response.set_is_proxy(holder && !holder->held() && holder->role() == v1::ROLE_PROXY);
+  const std::optional<v1::Principal> holder = active_holder(context.database, request);
+  response.set_is_proxy(holder && holder->role() == v1::ROLE_PROXY);
   return {};
 }
 
