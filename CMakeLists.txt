@@ -1,5 +1,10 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Portcullis VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/check_compiler.cmake)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Portcullis needs GCC 16 or later for C too, and ${CMAKE_C_COMPILER} is GCC ${CMAKE_C_COMPILER_VERSION}.")
+endif()
 
 include(CMakeDependentOption)
 option(PORTCULLIS_PROGRAMS "Build the client's programs, and not only its library" ${PROJECT_IS_TOP_LEVEL})
@@ -12,35 +17,33 @@ cmake_dependent_option(PORTCULLIS_TESTS "Build the tests and benchmarks" ON PORT
 cmake_dependent_option(PORTCULLIS_FIRMWARE "Build the AVR library, its example and its simulator" OFF
                        "NOT PORTCULLIS_TESTS" ON)
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_C_STANDARD 99)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF) # there are none, and looking doubles the steps of a build
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG -D_FORTIFY_SOURCE=2")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 # No contraction: norm bounds are computed in doubles and must round alike on every processor.
-# GCC 12 reports overlaps in std::string that are not there (its bug 105329).
-set(host_flags -Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict> -ffp-contract=off
-               -fstack-protector-strong -fno-semantic-interposition)
+set(host_flags -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>")
-add_link_options(LINKER:--as-needed,-z,relro,-z,now)
+add_link_options(LINKER:--as-needed)
+include(cmake/hardening.cmake)
 include_directories(${PROJECT_SOURCE_DIR})
 
 if(PORTCULLIS_SERVER AND PORTCULLIS_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
-  if(CMAKE_CUDA_COMPILER OR NOT PORTCULLIS_CUDA STREQUAL AUTO)
-    enable_language(CUDA)
-  endif()
+  include(cmake/cuda.cmake)
 endif()
 
 find_package(OpenSSL 3 REQUIRED)
+find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 if(PORTCULLIS_GPU_ONLY)
   add_subdirectory(lattice)
@@ -48,7 +51,6 @@ if(PORTCULLIS_GPU_ONLY)
   return()
 endif()
 
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 
 find_package(Protobuf REQUIRED)
@@ -60,6 +62,7 @@ if(PORTCULLIS_PROGRAMS)
   find_package(CLI11 CONFIG REQUIRED)
   find_package(nlohmann_json CONFIG REQUIRED)
   find_library(CSV_LIBRARY csv REQUIRED)
+  include(cmake/cxx_runtime.cmake)
 endif()
 
 add_subdirectory(lattice)

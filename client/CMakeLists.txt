@@ -4,11 +4,12 @@ add_library(portcullis STATIC
   sdk/encrypted_file.cc sdk/frame.cc sdk/inspect.cc sdk/io.cc sdk/join_token.cc sdk/key.cc sdk/keyring.cc sdk/login.cc
   sdk/names.cc sdk/outbox.cc sdk/policy_check.cc sdk/profile.cc sdk/proxy_check.cc sdk/proxy_client.cc sdk/public_file.cc
   sdk/publisher.cc sdk/rpc.cc sdk/signature.cc sdk/subscriber.cc sdk/x509.cc)
-target_include_directories(portcullis PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/portcullis>)
+file(GLOB headers CONFIGURE_DEPENDS sdk/*.h)
+target_sources(portcullis PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES ${headers})
 target_link_libraries(portcullis
   PUBLIC lattice portcullis_proto
   PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL tomlplusplus::tomlplusplus)
-target_compile_features(portcullis PUBLIC cxx_std_20)
+target_compile_features(portcullis PUBLIC cxx_std_23)
 add_library(Portcullis::portcullis ALIAS portcullis)
 
 if(PORTCULLIS_PYTHON)
@@ -27,7 +28,7 @@ add_executable(portcullis_cli
   cli/admin_commands.cc cli/audit_commands.cc cli/device_commands.cc cli/profile_commands.cc cli/import_table.cc cli/lines.cc cli/main.cc cli/publish_command.cc
   cli/subscribe_command.cc cli/terminal.cc cli/user_commands.cc)
 set_target_properties(portcullis_cli PROPERTIES OUTPUT_NAME portcullis)
-target_link_libraries(portcullis_cli PRIVATE portcullis_program nlohmann_json::nlohmann_json ${CSV_LIBRARY})
+target_link_libraries(portcullis_cli PRIVATE portcullis_program Boost::headers nlohmann_json::nlohmann_json ${CSV_LIBRARY})
 
 add_executable(age-plugin-portcullis
   age/bech32.cc age/header_budget.cc age/main.cc age/recipient.cc age/references.cc age/stanza.cc)

@@ -5,6 +5,7 @@ find_program(AVR_OBJCOPY avr-objcopy REQUIRED)
 set(avr_output ${PROJECT_BINARY_DIR}/firmware)
 file(MAKE_DIRECTORY ${avr_output})
 file(GLOB_RECURSE avr_headers ${PROJECT_SOURCE_DIR}/embedded/*.h ${PROJECT_SOURCE_DIR}/lattice/rlwe/*.h)
+# What the AVR compiles stays C11, lattice/rlwe/*.c included: those who build firmware often have avr-gcc 5 or 7.
 set(avr_flags -std=gnu11 -O2 -Wall -Wextra -Werror -ffunction-sections -fdata-sections -I${PROJECT_SOURCE_DIR})
 
 # Compiles SOURCES, which are relative to the project, into firmware/NAME: a library, or a program that may link one.

@@ -10,7 +10,7 @@ set(PORTCULLIS_AVX512_FLAGS ${avx512_flags} PARENT_SCOPE)
 foreach(isa IN LISTS isas)
   add_library(kernels_${isa} OBJECT ring/kernels.cc ring/packing_kernels.cc sample/kernels.cc)
   # Always optimised: a helper that is not inlined could be shared with code for another processor.
-  target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags} -O3 -ffp-contract=fast -Wno-psabi)
+  target_compile_options(kernels_${isa} PRIVATE ${${isa}_flags} -O3 -ffp-contract=fast -Wno-psabi ${lighter_hardening})
   list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${isa}>)
 endforeach()
 
@@ -19,8 +19,8 @@ target_compile_options(rlwe PRIVATE -O3)
 
 # All that needs only OpenSSL, which is all that gpu/ may link.
 add_library(lattice_core STATIC
-  base/aead.cc base/bytes.cc base/cache.cc base/error.cc base/hash.cc base/parallel.cc base/secret_pages.cc
-  base/stream.cc
+  base/aead.cc base/bytes.cc base/cache.cc base/error.cc base/format.cc base/hash.cc base/parallel.cc
+  base/secret_pages.cc base/stream.cc
   ring/fourier.cc ring/isa.cc ring/packing.cc ring/rice_code.cc ring/ring.cc
   sample/gaussian.cc sample/noise.cc
   trapdoor/covariance.cc trapdoor/shape.cc trapdoor/trapdoor.cc
@@ -28,7 +28,7 @@ add_library(lattice_core STATIC
   rlwe/bliss.c rlwe/bliss_keys.cc rlwe/bliss_sampler.c rlwe/envelope.cc rlwe/host.cc
   ${kernel_objects} $<TARGET_OBJECTS:rlwe>)
 target_link_libraries(lattice_core PUBLIC OpenSSL::Crypto Threads::Threads)
-target_compile_options(lattice_core PRIVATE -O3)
+target_compile_options(lattice_core PRIVATE -O3 ${lighter_hardening})
 if(PORTCULLIS_GPU_ONLY)
   return()
 endif()
@@ -39,5 +39,7 @@ add_library(lattice STATIC
   scheme/delegation.cc scheme/dual_regev.cc scheme/kem.cc scheme/master_key.cc scheme/public_key.cc scheme/scheme.cc
   scheme/identity_encryption.cc scheme/short_signature.cc
   scheme/cp_abe.cc scheme/ibe.cc scheme/ibe_gpv.cc scheme/kp_abe.cc scheme/sign.cc scheme/sign_tagged.cc)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
+target_sources(lattice PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES ${headers})
 target_link_libraries(lattice PUBLIC lattice_core PRIVATE PkgConfig::utf8proc tomlplusplus::tomlplusplus)
 target_compile_options(lattice PRIVATE -O3)

@@ -1,3 +1,6 @@
+# Emptied, since a project that includes this one may have variables of these names.
+set(sources "")
+set(headers "")
 foreach(name files authority devices proxy)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/portcullis/v1/${name})
   add_custom_command(
@@ -7,14 +10,18 @@ foreach(name files authority devices proxy)
     DEPENDS portcullis/v1/${name}.proto
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   list(APPEND sources ${stem}.pb.cc ${stem}.grpc.pb.cc)
+  list(APPEND headers ${stem}.pb.h ${stem}.grpc.pb.h)
 endforeach()
 
 add_library(portcullis_proto STATIC ${sources})
+target_sources(portcullis_proto PUBLIC FILE_SET HEADERS BASE_DIRS ${CMAKE_CURRENT_BINARY_DIR} FILES ${headers})
 target_include_directories(portcullis_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
+# Debian 12's Abseil includes <ciso646>, which holds nothing but a warning against doing so. This is its include guard.
+target_compile_definitions(portcullis_proto PUBLIC _GLIBCXX_CISO646)
 
 # Loading gRPC's fifty shared libraries takes longer than most commands do. A program with the property STATIC_GRPC gets
 # the archives instead.
-pkg_check_modules(grpc_archives REQUIRED grpc++ protobuf)
+pkg_check_modules(grpc_archives REQUIRED grpc++ protobuf re2) # grpc++ does not name what re2 needs
 set(archives ${grpc_archives_STATIC_LIBRARIES})
 list(FILTER archives INCLUDE REGEX "^(absl_.*|address_sorting|cares|gpr|grpc.*|protobuf|re2|upb)$")
 list(REMOVE_DUPLICATES archives)

@@ -23,17 +23,19 @@ add_library(server_authority STATIC ${authority_sources})
 target_compile_definitions(server_authority PRIVATE PORTCULLIS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(server_authority
   PUBLIC server_common
-  PRIVATE PkgConfig::authority_libraries SQLite::SQLite3 absl::strings nlohmann_json::nlohmann_json
+  PRIVATE PkgConfig::authority_libraries SQLite3::SQLite3 absl::strings nlohmann_json::nlohmann_json
           tomlplusplus::tomlplusplus)
 
 add_executable(portcullis-server authority/main.cc)
 target_link_libraries(portcullis-server PRIVATE server_authority portcullis_program)
+use_own_cxx_runtime(portcullis-server)
 
 pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats)
 add_library(server_proxy STATIC
   proxy/broker.cc proxy/directory.cc proxy/evaluations.cc proxy/feed.cc proxy/jetstream.cc proxy/proxy.cc proxy/quota.cc
   proxy/service.cc proxy/topic.cc proxy/upload.cc)
-target_link_libraries(server_proxy PUBLIC server_common PRIVATE PkgConfig::nats absl::strings)
+target_link_libraries(server_proxy PUBLIC server_common PRIVATE Boost::headers PkgConfig::nats absl::strings)
 
 add_executable(portcullis-proxy proxy/main.cc)
 target_link_libraries(portcullis-proxy PRIVATE server_proxy gpu portcullis_program)
+use_own_cxx_runtime(portcullis-proxy)

@@ -98,12 +98,13 @@ add_check(avr "" avr_test)
 
 add_executable(gpu_test gpu/gpu_test.cc)
 target_link_libraries(gpu_test PRIVATE test_main gpu)
-add_check(gpu_on_host "" gpu_test)
+add_check(gpu_on_host "" gpu_test --gtest_filter=-*.TheLargestBatches*)
 
-# Those that depend on the database run on both kinds.
+# The Python module needs the libstdc++ that it was built for, and cannot bring it.
 set(pytest ${CMAKE_COMMAND} -E env PORTCULLIS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} NATS_SERVER=${NATS_SERVER}
-           PYTHONPATH=${PROJECT_BINARY_DIR}/python
+           PYTHONPATH=${PROJECT_BINARY_DIR}/python --modify LD_LIBRARY_PATH=path_list_prepend:${cxx_runtime}
            ${PYTHON} -B -m pytest -q -p no:cacheprovider)
+# Those that depend on the database run on both kinds.
 file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS end_to_end)
   cmake_path(GET file STEM name)
@@ -129,6 +130,7 @@ foreach(isa IN LISTS PORTCULLIS_ISAS)
 endforeach()
 add_long_check(round_trips "" long_test --gtest_filter=RoundTrips.*)
 add_long_check(full_proxy "" proxy_test --gtest_filter=*.Has8192Subscriptions)
+add_long_check(largest_gpu_batches "" gpu_test --gtest_filter=*.TheLargestBatches*)
 add_long_check(soak "" ${pytest} -s ${CMAKE_CURRENT_SOURCE_DIR}/e2e/soak.py)
 
 add_library(grpc_for_tsan OBJECT EXCLUDE_FROM_ALL support/grpc_for_tsan.cc)
@@ -139,7 +141,7 @@ endif()
 # For `./dev test-sanitized`: those that need a plain build, and those that run threads.
 get_directory_property(checks TESTS)
 foreach(name IN LISTS checks)
-  if(name MATCHES "^(constant_time|no_division|e2e_(packages|python|docs))")
+  if(name MATCHES "^(constant_time|no_division|e2e_(packages|python|docs|toolchain))")
     set_tests_properties(${name} PROPERTIES LABELS plain)
   elseif(name MATCHES "^(abe_avx2|gpu_on_host|server|proxy|e2e_(messages|proxy|replicas|server))")
     set_tests_properties(${name} PROPERTIES LABELS threads)

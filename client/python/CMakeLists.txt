@@ -6,6 +6,8 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS messages.cc module.cc)
 target_link_libraries(_native PRIVATE portcullis)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
+# Python may have loaded libstdc++ before it comes to this module, so a private one would help only by chance.
+set_target_properties(_native PROPERTIES INSTALL_RPATH "")
 install(TARGETS _native LIBRARY DESTINATION portcullis COMPONENT python)
 
 # With build/python on its path, Python imports the module as it is built.

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "lattice/base/format.h"
+
 namespace portcullis {
 
 // Why an operation failed. The CLI maps it to an exit code and the server to a gRPC status.
@@ -23,6 +25,13 @@ enum class Fault : uint8_t {
 class Error : public std::runtime_error {
  public:
   Error(Fault fault, const std::string& message) : std::runtime_error(message), fault_(fault) {}
+
+  // With a pattern as for std::format.
+  template <class... Values>
+    requires(sizeof...(Values) > 0)
+  Error(Fault fault, std::format_string<const Values&...> pattern, const Values&... values)
+      : Error(fault, formatted(pattern, values...)) {}
+
   Fault fault() const { return fault_; }
 
  private:

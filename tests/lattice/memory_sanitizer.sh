@@ -7,7 +7,8 @@ grep -qw avx512ifma /proc/cpuinfo || exit 77
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
-clang++-19 -std=c++20 -I. -O2 -gline-tables-only -Wno-psabi "$@" -include tests/lattice/register_permute.h \
+clang++-19 --gcc-install-dir="$(dirname "$(g++ -print-libgcc-file-name)")" \
+  -std=c++23 -I. -O2 -gline-tables-only -Wno-psabi "$@" -include tests/lattice/register_permute.h \
   -fsanitize=memory -fno-sanitize-memory-param-retval -mllvm -msan-check-access-address \
   -o "$folder/check" tests/lattice/memory_sanitizer.cc lattice/ring/{,packing_}kernels.cc lattice/sample/kernels.cc
 "$folder/check"
