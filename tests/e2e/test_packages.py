@@ -1,6 +1,7 @@
 """The Debian packages, unpacked away from the checkout."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -17,12 +18,39 @@ def shell(script, **environment):
     return result.stdout
 
 
+def check_cxx_runtime(package):
+    """This machine may have a new libstdc++ where the loader looks by default, and a stock Debian has not."""
+    folder = Path(package.stem).absolute()
+    shell(f"dpkg -x {package} {folder}")
+    assert "libstdc++" not in shell(f"dpkg -f {package} Depends")
+    programs = list(folder.glob("usr/bin/*"))
+    assert programs
+    for program in programs:
+        loaded = dict(re.findall(r"(\S+) => (\S+)", shell(f"ldd {program}", LD_LIBRARY_PATH="")))
+        for library in ("libstdc++.so.6", "libgcc_s.so.1"):
+            assert Path(loaded[library]).resolve().is_relative_to(folder.resolve())
+
+
+def test_no_program_takes_libraries_from_the_current_folder():
+    for program in [*BIN.iterdir(), *BIN.parent.glob("python/portcullis/*.so")]:
+        for search_path in re.findall(r"R(?:UN)?PATH.*\[(.*)\]", shell(f"readelf -d {program}")):
+            assert all(entry.startswith(("/", "$ORIGIN")) for entry in search_path.split(":")), program
+
+
+def test_the_gpu_check_needs_only_the_c_library():
+    needed = re.findall(r"NEEDED.*\[(.*?)\.so", shell(f"readelf -d {BIN}/portcullis-gpu-check"))
+    assert {name for name in needed if not name.startswith("ld-linux")} <= {"libc", "libm"}
+    assert "libc" in needed
+
+
 def test_the_packages_work_by_themselves(server):
     shell(
         f"cpack --config {BIN.parent}/CPackConfig.cmake -B packages; for p in packages/*.deb; do dpkg -x $p root; done"
     )
     names = sorted(path.name.split("_")[0] for path in Path("packages").glob("*.deb"))
     assert names == ["libportcullis-dev", "portcullis", "portcullis-proxy", "portcullis-server"]
+    for package in Path("packages").glob("portcullis*.deb"):
+        check_cxx_runtime(package)
     needs = shell("dpkg -f packages/portcullis_*.deb Depends")
     assert "libssl" in needs
     assert not any(word in needs for word in ("sqlite", "libpq", "cuda", "nats"))
