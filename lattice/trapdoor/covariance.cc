@@ -62,6 +62,17 @@ void by_independent_draw(Matrix& out, const Matrix& by_digit, const std::vector<
   }
 }
 
+// Writes the lower triangle of one slot's factor, row by row. Imaginary parts follow all the real ones.
+void store_slot(SecretReals& root, size_t slot, const Matrix& factor, double scale) {
+  for (size_t i = 0, entry = 0; i < factor.rows(); ++i) {
+    for (size_t j = 0; j <= i; ++j, ++entry) {
+      const auto values = root[entry];
+      values[slot] = factor.at(i, j).re * scale;
+      values[values.size() / 2 + slot] = factor.at(i, j).im * scale;
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<SecretReals> factor_perturbation(const TrapdoorShape& shape, const Fourier& fourier, ConstPoly r) {
@@ -83,6 +94,7 @@ std::optional<SecretReals> factor_perturbation(const TrapdoorShape& shape, const
   Matrix by_draw(rows, weights.size());
   Matrix covariance(rows, rows);
   Matrix with_margin(rows, rows);
+  Matrix factor(rows, rows);
 
   SecretReals root(rows * (rows + 1) / 2, shape.n);
   const double slot_width = std::sqrt(static_cast<double>(slots));
@@ -91,22 +103,22 @@ std::optional<SecretReals> factor_perturbation(const TrapdoorShape& shape, const
     for (size_t j = 0; j < 2 * k; ++j)
       by_digit.at(j / k, free + j % k) = {spectrum[j][slot], spectrum[j][slots + slot]};
     by_independent_draw(by_draw, by_digit, weights, shape.q);
+    // The trapdoor is in the first two rows alone, so the later columns are the same in every slot.
+    const size_t new_columns = slot == 0 ? rows : 2;
     for (size_t i = 0; i < rows; ++i) {
       const double width = i < 2 ? shape.wide : shape.narrow;
-      for (size_t j = 0; j <= i; ++j) {
+      for (size_t j = 0; j <= i && j < new_columns; ++j) {
         const Entry wanted = {i == j ? width * width - kRoundingVariance : 0, 0};
         covariance.at(i, j) = wanted - by_draw.inner(i, j, weights.size());
         // The perturbation must also smooth the lattice that the digits move on.
         with_margin.at(i, j) = covariance.at(i, j) - by_digit.inner(i, j, weights.size()) * (2 * kRoundingVariance);
       }
     }
-    signs |= cholesky(with_margin) | cholesky(covariance);
-    for (size_t i = 0, entry = 0; i < rows; ++i) {
-      for (size_t j = 0; j <= i; ++j, ++entry) {
-        root[entry][slot] = covariance.at(i, j).re * slot_width;
-        root[entry][slots + slot] = covariance.at(i, j).im * slot_width;
-      }
-    }
+    factor = with_margin;
+    signs |= cholesky(factor);
+    factor = covariance;
+    signs |= cholesky(factor);
+    store_slot(root, slot, factor, slot_width);
   }
   // A refused trapdoor is thrown away, so the verdict tells nothing of the one that is kept.
   if (declassified(signs >> 63 != 0)) return std::nullopt;

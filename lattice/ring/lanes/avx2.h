@@ -53,8 +53,8 @@ inline Words reduce_lazily(Words x, Factor<Words> one, Words q) {
 }
 
 inline Words reduce_once(Words x, Words bound) {
-  const Words less = x - bound;
-  return less + (bound & (less < 0));
+  const auto less = Reals(x - bound);
+  return Words(_mm256_blendv_pd(less, Reals(x), less));  // by the sign bit
 }
 
 inline void add_product(WideSum& sum, Words a, Words b) {
