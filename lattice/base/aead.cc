@@ -1,7 +1,5 @@
 #include "lattice/base/aead.h"
 
-#include <endian.h>
-
 #include <algorithm>
 
 #include "lattice/base/error.h"
@@ -15,7 +13,7 @@ Aead::Aead(const Secret& key) : context_(EVP_CIPHER_CTX_new()) {
 
 void Aead::run(bool encrypt, uint64_t position, ByteView associated, ByteView in, uint8_t* out) {
   std::array<uint8_t, 12> nonce{};
-  const uint64_t big_endian = htobe64(position);
+  const uint64_t big_endian = std::byteswap(position);
   std::memcpy(&nonce[4], &big_endian, sizeof big_endian);
   int length = 0;
   EVP_CIPHER_CTX* context = context_.get();

@@ -8,14 +8,14 @@
 namespace portcullis {
 
 void throw_errno(const std::string& what) {
-  throw Error(Fault::kSystem, what + ": " + std::generic_category().message(errno));
+  throw Error(Fault::kSystem, "{}: {}", what, std::generic_category().message(errno));
 }
 
 void check_openssl(bool ok) {
   if (ok) return;
   const char* reason = ERR_reason_error_string(ERR_peek_error());
   ERR_clear_error();
-  throw Error(Fault::kSystem, std::string("OpenSSL failed: ") + (reason != nullptr ? reason : "no reason given"));
+  throw Error(Fault::kSystem, "OpenSSL failed: {}", reason != nullptr ? reason : "no reason given");
 }
 
 }  // namespace portcullis

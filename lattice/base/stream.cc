@@ -1,6 +1,5 @@
 #include "lattice/base/stream.h"
 
-#include <endian.h>
 #include <openssl/rand.h>
 
 #include <algorithm>
@@ -21,7 +20,7 @@ void fill_public_random(MutableBytes out) { check_openssl(RAND_bytes(out.data(),
 
 Stream::Stream(const Secret& seed, uint64_t lane, uint64_t block) : context_(EVP_CIPHER_CTX_new()) {
   static const EVP_CIPHER* const aes = EVP_CIPHER_fetch(nullptr, "AES-256-CTR", nullptr);
-  const auto counter = std::bit_cast<std::array<uint8_t, 16>>(std::array{htobe64(lane), htobe64(block)});
+  const auto counter = std::bit_cast<std::array<uint8_t, 16>>(std::array{std::byteswap(lane), std::byteswap(block)});
   check_openssl(context_ && EVP_EncryptInit_ex2(context_.get(), aes, seed.data(), counter.data(), nullptr) == 1);
 }
 

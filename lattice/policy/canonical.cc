@@ -1,7 +1,9 @@
 #include "lattice/policy/canonical.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "lattice/base/format.h"
 #include "lattice/policy/lexer.h"
 
 namespace portcullis {
@@ -25,7 +27,7 @@ Phrase joined(Phrase::Top top, std::vector<Phrase> phrases) {
   Phrase whole = {.top = top};
   for (const Phrase& phrase : phrases) {
     const bool bare = phrase.top == Phrase::kNone || phrase.top == top;
-    append(whole.text, top == Phrase::kAnd ? " and " : " or ", bare ? phrase.text : "(" + phrase.text + ")");
+    append(whole.text, top == Phrase::kAnd ? " and " : " or ", bare ? phrase.text : formatted("({})", phrase.text));
   }
   return whole;
 }
@@ -34,7 +36,7 @@ Phrase membership(const std::string& name, const std::vector<std::string>& value
   if (values.size() == 1) return {name + (excluded ? " != " : " = ") + values[0]};
   std::string list;
   for (const std::string& value : values) append(list, ", ", value);
-  return {name + (excluded ? " not in [" : " in [") + list + "]"};
+  return {formatted("{} {} [{}]", name, excluded ? "not in" : "in", list)};
 }
 
 Phrase membership(const Attribute& attribute, const CodeSet& codes, bool excluded) {
@@ -48,8 +50,8 @@ Phrase membership(const Attribute& attribute, const CodeSet& codes, bool exclude
 Phrase range_phrase(const Attribute& attribute, CodeSet::Range range) {
   std::vector<Phrase> bounds;
   const bool capped = range.high != attribute.last_code;
-  if (range.low != 1 || !capped) bounds.push_back({attribute.name + " >= " + attribute.spell(range.low)});
-  if (capped) bounds.push_back({attribute.name + " <= " + attribute.spell(range.high)});
+  if (range.low != 1 || !capped) bounds.push_back({formatted("{} >= {}", attribute.name, attribute.spell(range.low))});
+  if (capped) bounds.push_back({formatted("{} <= {}", attribute.name, attribute.spell(range.high))});
   return joined(Phrase::kAnd, std::move(bounds));
 }
 
@@ -69,8 +71,7 @@ Phrase ordered_phrase(const Attribute& attribute, const CodeSet& codes, const Co
 Phrase phrase_of(const Attribute& attribute, const Test& test) {
   if (attribute.kind == Attribute::kBool) return {(test.codes.contains(1) ? "" : "not ") + attribute.name};
   if (attribute.kind == Attribute::kString) {
-    std::vector<std::string> values(test.texts.size());
-    std::ranges::transform(test.texts, values.begin(), quote_if_needed);
+    const auto values = test.texts | std::views::transform(quote_if_needed) | std::ranges::to<std::vector>();
     return membership(attribute.name, values, false);
   }
   const CodeSet others = test.codes.complement(attribute.testable());
@@ -91,7 +92,7 @@ Phrase phrase_of(const Schema& schema, const Policy& policy) {
   }
   std::string list;
   for (const Phrase& phrase : phrases) append(list, ", ", phrase.text);
-  return {std::to_string(policy.needed) + " of (" + list + ")"};
+  return {formatted("{} of ({})", policy.needed, list)};
 }
 
 }  // namespace

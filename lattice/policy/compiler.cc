@@ -65,7 +65,7 @@ class DiagramBuilder {
     if (++steps_ > kMostSteps) refuse_key_size("4,096 nodes");
     if (policy.test) {
       const auto last_code = static_cast<uint64_t>(schema_[policy.test->attribute].last_code);
-      return decide_bits(*policy.test, 0, static_cast<int>(std::bit_width(last_code)), yes, no);
+      return decide_bits(*policy.test, 0, std::bit_width(last_code), yes, no);
     }
     const auto step = [this](const Policy& part, Reference& enough, Reference one_fewer) {
       enough = decide(part, one_fewer, enough);

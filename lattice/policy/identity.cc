@@ -32,8 +32,7 @@ bool reaches_cased_letter(auto first, const auto& last) {
   first = std::find_if_not(first, last, [](char32_t character) {
     const auto category = properties(character).category;
     return category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_ME || category == UTF8PROC_CATEGORY_LM ||
-           category == UTF8PROC_CATEGORY_SK ||
-           std::u32string_view(U"'.:\u00b7\u2018\u2019").find(character) != std::u32string_view::npos;
+           category == UTF8PROC_CATEGORY_SK || std::u32string_view(U"'.:\u00b7\u2018\u2019").contains(character);
   });
   if (first == last) return false;
   const auto category = properties(*first).category;
@@ -66,7 +65,7 @@ std::string canonical_identity(std::string_view text) {
   check_length(text);
   std::u32string characters = decode_utf8(text, "the identity");
   if (!std::ranges::all_of(characters, is_visible)) {
-    throw Error(Fault::kInvalid, "the identity " + in_quotes(text) + " has a control or invisible character");
+    throw Error(Fault::kInvalid, "the identity {} has a control or invisible character", in_quotes(text));
   }
   std::ranges::transform(characters, characters.begin(), without_width);
   characters.erase(characters.find_last_not_of(U' ') + 1);
@@ -81,7 +80,7 @@ std::string canonical_identity_pattern(std::string_view text) {
   std::string pattern = canonical_identity(text);
   const bool is_domain = pattern.starts_with("*@") && pattern.size() > 2;
   if (pattern.find('*', is_domain ? 1 : 0) != std::string::npos) {
-    throw Error(Fault::kInvalid, "the pattern " + in_quotes(text) + " is neither an exact identity nor *@domain");
+    throw Error(Fault::kInvalid, "the pattern {} is neither an exact identity nor *@domain", in_quotes(text));
   }
   return pattern;
 }

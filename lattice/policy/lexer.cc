@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 
 namespace portcullis {
@@ -31,7 +32,7 @@ constexpr std::array<std::pair<std::u32string_view, std::string_view>, 16> kSymb
 }};
 
 bool is_in_word(char32_t character) {
-  return is_alphanumeric(character) || std::u32string_view(U"_-.@+/:").find(character) != std::u32string_view::npos;
+  return is_alphanumeric(character) || std::u32string_view(U"_-.@+/:").contains(character);
 }
 
 }  // namespace
@@ -125,11 +126,11 @@ void Lexer::expect(std::string_view folded) {
 }
 
 void Lexer::fail(const Token& at, const std::string& cause) const {
-  throw Error(Fault::kInvalid, std::string(what_) + ", at position " + std::to_string(at.position) + ": " + cause);
+  throw Error(Fault::kInvalid, "{}, at position {}: {}", what_, at.position, cause);
 }
 
 void Lexer::fail_expecting(const std::string& wanted) const {
-  fail(next_, "expected " + wanted + ", but found " + (next_.kind == kEnd ? "the end" : in_quotes(next_.text)));
+  fail(next_, formatted("expected {}, but found {}", wanted, next_.kind == kEnd ? "the end" : in_quotes(next_.text)));
 }
 
 }  // namespace portcullis

@@ -1,6 +1,7 @@
 // The words of policies and attribute lists.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace portcullis {

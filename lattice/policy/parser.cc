@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/lexer.h"
 #include "lattice/policy/text.h"
 
@@ -19,8 +20,8 @@ using Token = Lexer::Token;
 
 std::string_view within_limit(std::string_view text, const std::string& what, Origin origin) {
   if (origin == Origin::kTyped && text.size() > kLongestPolicy)
-    throw Error(Fault::kInvalid, what + " is limited to 64 KiB");
-  if (text.size() > kLongestLabel) throw Error(Fault::kInvalid, what + " is limited to 512 KiB in canonical form");
+    throw Error(Fault::kInvalid, "{} is limited to 64 KiB", what);
+  if (text.size() > kLongestLabel) throw Error(Fault::kInvalid, "{} is limited to 512 KiB in canonical form", what);
   return text;
 }
 
@@ -105,7 +106,7 @@ class Parser {
     const std::string_view digits = count.text;
     if (std::from_chars(digits.begin(), digits.end(), needed).ptr != digits.end() || needed == 0 ||
         needed > parts.size()) {
-      lexer_.fail(count, "the count before `of` must be from 1 to " + std::to_string(parts.size()));
+      lexer_.fail(count, formatted("the count before `of` must be from 1 to {}", parts.size()));
     }
     return threshold(needed, std::move(parts), negated);
   }
@@ -126,7 +127,8 @@ class Parser {
       test.codes = compared(attribute, relation, values[0]);
     } else if (attribute.kind == Attribute::kString) {
       if (negated)
-        lexer_.fail(name, "the string " + in_quotes(name.text) + " can be tested with = and in, but not negated");
+        lexer_.fail(name,
+                    formatted("the string {} can be tested with = and in, but not negated", in_quotes(name.text)));
       for (const Token& value : values) test.texts.insert(exact_value(attribute, value).text);
     } else {
       test.codes = listed(attribute, values);
@@ -189,8 +191,8 @@ class Parser {
     if (index || !typed_) return index;
     std::vector<std::string> names;
     for (const Attribute& attribute : schema_) names.push_back(attribute.name);
-    lexer_.fail(name, "unknown attribute " + in_quotes(name.text) + "; did you mean " +
-                          in_quotes(nearest(name.text, names)) + "?");
+    lexer_.fail(name, formatted("unknown attribute {}; did you mean {}?", in_quotes(name.text),
+                                in_quotes(nearest(name.text, names))));
   }
 
   Value yes(const Token& name, const Attribute& attribute) const {
@@ -215,11 +217,12 @@ class Parser {
     const Code code = read(attribute, value);
     if (code >= attribute.testable().low && code <= attribute.last_code) return {code};
     if (!typed_) return {};
-    lexer_.fail(value,
-                "unknown value " + in_quotes(value.text) + " of " + in_quotes(attribute.name) +
-                    (attribute.is_ordered()
-                         ? ", which is from " + attribute.spell(1) + " to " + attribute.spell(attribute.last_code)
-                         : "; did you mean " + in_quotes(nearest(value.text, attribute.values)) + "?"));
+    lexer_.fail(
+        value,
+        formatted("unknown value {} of {}{}", in_quotes(value.text), in_quotes(attribute.name),
+                  attribute.is_ordered()
+                      ? formatted(", which is from {} to {}", attribute.spell(1), attribute.spell(attribute.last_code))
+                      : formatted("; did you mean {}?", in_quotes(nearest(value.text, attribute.values)))));
   }
 
   const Schema& schema_;

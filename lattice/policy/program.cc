@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lattice/base/format.h"
 #include "lattice/base/hash.h"
 
 namespace portcullis {
@@ -80,7 +81,7 @@ SlotValues::SlotValues(const Schema& schema, const SlotLayout& layout, const Att
 }
 
 void refuse_key_size(const std::string& limit) {
-  throw Error(Fault::kInvalid, "under kp-abe a key is limited to " + limit + ", and this policy needs more");
+  throw Error(Fault::kInvalid, "under kp-abe a key is limited to {}, and this policy needs more", limit);
 }
 
 size_t Program::nodes() const {
@@ -94,7 +95,7 @@ void Program::check_limits(size_t longest_path) const {
   if (branches.size() > kMostBranches) refuse_key_size("256 branches");
   if (nodes() > kMostNodes) refuse_key_size("4,096 nodes");
   if (std::ranges::any_of(diagrams, [&](const Diagram& diagram) { return depth_of(diagram) > longest_path; })) {
-    refuse_key_size("a longest path of " + std::to_string(longest_path) + " nodes with this schema");
+    refuse_key_size(formatted("a longest path of {} nodes with this schema", longest_path));
   }
 }
 
@@ -113,7 +114,7 @@ Program::Route Program::route(const SlotValues& values) const {
 
 Bytes Program::encode() const {
   Bytes bytes;
-  const auto put = [&](size_t number) { std::copy_n(little_endian(number).begin(), 2, std::back_inserter(bytes)); };
+  const auto put = [&](size_t number) { bytes.append_range(ByteView(little_endian(number)).first(2)); };
   put(diagrams.size());
   for (const Diagram& diagram : diagrams) {
     put(diagram.nodes.size());
@@ -127,7 +128,7 @@ Bytes Program::encode() const {
     put(branch.equalities.size());
     for (const Equality& equality : branch.equalities) {
       put(equality.slot);
-      bytes.insert(bytes.end(), equality.text.begin(), equality.text.end());
+      bytes.append_range(equality.text);
     }
   }
   return bytes;

@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
-#include <sstream>
+#include <spanstream>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/lexer.h"
 #include "lattice/policy/text.h"
 
@@ -26,23 +27,22 @@ std::optional<int64_t> to_number(std::string_view text) {
   return error == std::errc() && rest == text.end() ? std::optional(number) : std::nullopt;
 }
 
-std::optional<int64_t> to_days(std::string_view text) {
-  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
-  const auto field = [&](size_t at, size_t length) {
-    return static_cast<int>(to_number(text.substr(at, length)).value_or(-1));
-  };
-  const std::chrono::year_month_day date = std::chrono::year(field(0, 4)) / field(5, 2) / field(8, 2);
-  if (!date.ok() || field(0, 4) < 0) return std::nullopt;
-  return std::chrono::sys_days(date).time_since_epoch().count();
-}
+std::string date_text(std::chrono::year_month_day date) { return formatted("{:%F}", date); }
 
-std::string printed(const auto& toml_value) { return (std::ostringstream() << toml_value).str(); }
+std::optional<int64_t> to_days(std::string_view text) {
+  std::chrono::sys_days day;
+  if (!(std::ispanstream(text) >> std::chrono::parse("%F", day))) return std::nullopt;
+  // The parser alone would take 2027-1-31, a year below zero, and anything after the date.
+  if (text.starts_with('-') || date_text(day) != text) return std::nullopt;
+  return day.time_since_epoch().count();
+}
 
 // Numbers and dates mean the same with or without quotes.
 std::string text_of(const toml::node& node) {
   if (const auto* text = node.as_string()) return encode_nfc(decode_utf8(text->get(), "a value"));
   if (const auto* number = node.as_integer()) return std::to_string(number->get());
-  if (const auto* date = node.as_date()) return printed(date->get());
+  if (const auto date = node.value_exact<toml::date>())
+    return date_text(std::chrono::year(date->year) / date->month / date->day);
   refuse("a value must be text in quotes, a whole number or a date");
 }
 
@@ -103,7 +103,7 @@ Attribute read_attribute(std::string_view key, const toml::node& node) {
 }
 
 [[noreturn]] void refuse_at(const toml::source_region& where, const std::string& cause) {
-  refuse("the schema, at line " + std::to_string(where.begin.line) + ": " + cause);
+  refuse(formatted("the schema, at line {}: {}", where.begin.line, cause));
 }
 
 toml::table parse_toml(std::string_view text) {
@@ -125,22 +125,20 @@ Code Attribute::read(const std::string& text) const {
   if (is_ordered()) {
     const std::optional<int64_t> number = kind == kDate ? to_days(text) : to_number(text);
     if (number) return std::clamp(*number, min - 1, min + last_code) - min + 1;
-    refuse(in_quotes(name) + " takes " + (kind == kDate ? "a date such as 2027-01-31" : "a whole number") + ", not " +
-           in_quotes(text));
+    refuse(formatted("{} takes {}, not {}", in_quotes(name),
+                     kind == kDate ? "a date such as 2027-01-31" : "a whole number", in_quotes(text)));
   }
   const std::string folded = fold_case(text);
   if (kind == kList) return code_of_folded.contains(folded) ? code_of_folded.at(folded) : 0;
   if (folded == "yes" || folded == "true" || folded == "1") return 1;
   if (folded == "no" || folded == "false" || folded == "0") return 0;
-  refuse(in_quotes(name) + " is yes or no, not " + in_quotes(text));
+  refuse(formatted("{} is yes or no, not {}", in_quotes(name), in_quotes(text)));
 }
 
 std::string Attribute::spell(Code code) const {
   if (kind == kList) return quote_if_needed(values.at(code - 1));
   if (kind == kNumber) return std::to_string(min + code - 1);
-  const std::chrono::year_month_day date = std::chrono::sys_days(std::chrono::days(min + code - 1));
-  return printed(toml::date(static_cast<int>(date.year()), static_cast<unsigned>(date.month()),
-                            static_cast<unsigned>(date.day())));
+  return date_text(std::chrono::sys_days(std::chrono::days(min + code - 1)));
 }
 
 Schema::Schema(std::string_view toml) {
@@ -154,7 +152,7 @@ Schema::Schema(std::string_view toml) {
         const Attribute attribute = read_attribute(key.str(), node);
         if (!by_name.emplace(attribute.name, attribute).second) refuse("it is declared twice; case is ignored");
       } catch (const Error& error) {
-        refuse_at(node.source(), in_quotes(key.str()) + ": " + error.what());
+        refuse_at(node.source(), formatted("{}: {}", in_quotes(key.str()), error.what()));
       }
     }
   }
@@ -167,7 +165,7 @@ std::string Schema::text() const {
   for (const Attribute& attribute : attributes_) {
     text += quote(attribute.name) + " = ";
     if (attribute.is_ordered()) {
-      text += "{ min = " + attribute.spell(1) + ", max = " + attribute.spell(attribute.last_code) + " }";
+      text += formatted("{{ min = {}, max = {} }}", attribute.spell(1), attribute.spell(attribute.last_code));
     } else if (attribute.kind == Attribute::kList) {
       for (const std::string& value : attribute.values)
         text += (&value == attribute.values.data() ? "[" : ", ") + quote(value);

@@ -9,6 +9,7 @@
 
 #include "lattice/base/bytes.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/base/owned.h"
 
 namespace portcullis {
@@ -24,18 +25,17 @@ utf8proc_category_t category_of(char32_t character) {
 }
 
 std::string compose(ByteView utf8, int more_options) {
-  utf8proc_uint8_t* composed = nullptr;
-  const utf8proc_ssize_t length = utf8proc_map(utf8.data(), std::ssize(utf8), &composed,
+  Owned<utf8proc_uint8_t, std::free> composed;
+  const utf8proc_ssize_t length = utf8proc_map(utf8.data(), std::ssize(utf8), std::out_ptr(composed),
                                                utf8proc_option_t(UTF8PROC_STABLE | UTF8PROC_COMPOSE | more_options));
   if (length < 0)
     throw Error(length == UTF8PROC_ERROR_NOMEM ? Fault::kSystem : Fault::kInvalid, utf8proc_errmsg(length));
-  const Owned<utf8proc_uint8_t, std::free> owner(composed);
-  return ByteView(composed, length).string();
+  return ByteView(composed.get(), length).string();
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::ranges::iota(row, 0);
   for (const char next : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j < row.size(); ++j) {
@@ -52,7 +52,7 @@ std::u32string decode_utf8(std::string_view text, std::string_view what) {
   while (!text.empty()) {
     utf8proc_int32_t character = 0;
     const utf8proc_ssize_t length = first_character(text, character);
-    if (length < 0) throw Error(Fault::kInvalid, std::string(what) + " is not valid UTF-8");
+    if (length < 0) throw Error(Fault::kInvalid, "{} is not valid UTF-8", what);
     characters += static_cast<char32_t>(character);
     text.remove_prefix(length);
   }
@@ -110,7 +110,7 @@ std::string printable(std::string_view text) {
 
 std::string in_quotes(std::string_view text) {
   constexpr size_t kLongest = 100;
-  return "'" + printable(text.substr(0, kLongest)) + (text.size() > kLongest ? "...'" : "'");
+  return formatted("'{}{}'", printable(text.substr(0, kLongest)), text.size() > kLongest ? "..." : "");
 }
 
 std::string_view nearest(std::string_view typed, const std::vector<std::string>& choices) {

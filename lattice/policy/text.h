@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "lattice/base/format.h"
+
 namespace portcullis {
 
 // Throws kInvalid, naming `what`, unless the text is UTF-8.
@@ -32,7 +34,7 @@ std::string in_quotes(std::string_view text);
 
 // As "1 block" or "2 blocks".
 inline std::string counted(size_t count, const char* one, const char* several) {
-  return std::to_string(count) + " " + (count == 1 ? one : several);
+  return formatted("{} {}", count, count == 1 ? one : several);
 }
 
 // The choice with the fewest edits from `typed`, ignoring case. There is at least one.

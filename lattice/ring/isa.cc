@@ -3,14 +3,16 @@
 #include <array>
 #include <cstdlib>
 #include <string>
+#include <utility>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 
 namespace portcullis {
 
 std::string_view name_of(Isa isa) {
   constexpr std::array<std::string_view, 3> kNames = {"portable", "avx2", "avx512"};
-  return kNames.at(static_cast<size_t>(isa));
+  return kNames.at(std::to_underlying(isa));
 }
 
 std::vector<Isa> supported_isas() {
@@ -31,9 +33,9 @@ Isa active_isa() {
   std::string choices;
   for (const Isa isa : isas) {
     if (name_of(isa) == forced) return isa;
-    choices += " " + std::string(name_of(isa));
+    choices += formatted(" {}", name_of(isa));
   }
-  throw Error(Fault::kInvalid, std::string("PORTCULLIS_ISA is '") + forced + "', but this processor runs:" + choices);
+  throw Error(Fault::kInvalid, "PORTCULLIS_ISA is '{}', but this processor runs:{}", forced, choices);
 }
 
 }  // namespace portcullis

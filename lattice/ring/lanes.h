@@ -15,7 +15,7 @@
 #ifdef __AVX512IFMA__
 #define PORTCULLIS_LANES avx512
 #include "lattice/ring/lanes/avx512.h"
-#elif defined(__AVX2__)
+#elifdef __AVX2__
 #define PORTCULLIS_LANES avx2
 #include "lattice/ring/lanes/avx2.h"
 #else

@@ -15,7 +15,7 @@ RiceCode::RiceCode(Part first, Part second, double margin) {
   double variance = 0;
   RicePart* coded = layout_.parts;
   for (const Part& part : {first, second}) {
-    const int low_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(1.5 * part.width))) - 1;
+    const int low_bits = std::bit_width(static_cast<uint64_t>(1.5 * part.width)) - 1;
     const double steps = std::ldexp(part.width, -low_bits);
     const double in_a_string = static_cast<double>(part.count) / kPackedLanes;
     mean += in_a_string * (0.5 + 1.6 * steps + 0.03 / steps);

@@ -50,7 +50,7 @@ bool try_keys(uint8_t* public_key, uint8_t* secret_key, Stream& random) {
   Small s1 = sparse_signs(random);
   Small s2 = sparse_signs(random);
   Small shifted = s1;
-  shifted.insert(shifted.end(), s2.begin(), s2.end());
+  shifted.append_range(s2);
   for (int16_t& value : shifted) ++value;
   rlwe_pack(shifted.size(), secret_key, shifted.data(), 2);
   for (int16_t& value : s2) value *= 2;

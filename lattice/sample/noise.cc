@@ -71,7 +71,7 @@ void NoiseSampler::sample(Poly out, Stream& random) const {
 void sample_uniform(Poly out, Word q, Stream& random, Word lowest) {
   constexpr size_t kRun = 16;
   if (out.size() % kUniformBlock != 0) throw std::length_error("uniform values come in whole blocks");
-  const FieldFormat format = {static_cast<int>(std::bit_width(static_cast<uint64_t>(q)))};
+  const FieldFormat format = {std::bit_width(static_cast<uint64_t>(q))};
   alignas(64) std::array<uint8_t, kUniformBlock * sizeof(Word)> buffer;
   const MutableBytes fields = std::span(buffer).first(packed_size(kUniformBlock, format));
   std::array<Word, 32> spares;

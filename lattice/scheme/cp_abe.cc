@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "lattice/base/cache.h"
+#include "lattice/base/format.h"
 #include "lattice/base/parallel.h"
 #include "lattice/policy/canonical.h"
 #include "lattice/policy/clauses.h"
@@ -30,7 +31,7 @@ const Params& choose_cp_set(const Schema& schema) {
   Code blocks = 0;
   for (const Attribute& attribute : schema) {
     if (attribute.kind == Attribute::kString || attribute.kind == Attribute::kDate) {
-      throw Error(Fault::kInvalid, in_quotes(attribute.name) + " is a string or a date, which only kp-abe has");
+      throw Error(Fault::kInvalid, "{} is a string or a date, which only kp-abe has", in_quotes(attribute.name));
     }
     blocks += attribute.last_code + 1;
     if (blocks > kMostBlocks) {
@@ -56,7 +57,7 @@ Costs cp_costs(const Schema& schema, const Policy& policy) {
   size_t blocks = 0;
   for (const Clause& clause : clauses) blocks += count_blocks(schema, clause);
   return {clauses.size() * size_of_capsule(params, 0) + params.block_size(blocks),
-          counted(clauses.size(), "capsule", "capsules") + ", " + counted(blocks, "block", "blocks"),
+          formatted("{}, {}", counted(clauses.size(), "capsule", "capsules"), counted(blocks, "block", "blocks")),
           size_of_key(params, schema), counted(schema.size(), "attribute", "attributes")};
 }
 

@@ -26,8 +26,8 @@ std::vector<size_t> first_rows(const SlotKey& slots, const Program& program) {
 const KeyPolicy& key_policy_of(const PublicParameters& parameters) {
   if (parameters.scheme().access == Access::kPolicy) return dynamic_cast<const KeyPolicy&>(parameters.encryption());
   const KeyContext& context = parameters.key().context();
-  throw Error(Fault::kInvalid, "authority '" + context.authority + "' uses the scheme " + context.scheme +
-                                   ", but a proxy serves only kp-abe");
+  throw Error(Fault::kInvalid, "authority '{}' uses the scheme {}, but a proxy serves only kp-abe", context.authority,
+              context.scheme);
 }
 
 size_t evaluated_size(const KeyPolicy& scheme) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lattice/base/format.h"
 #include "lattice/base/parallel.h"
 #include "lattice/policy/canonical.h"
 #include "lattice/policy/parser.h"
@@ -12,8 +13,7 @@ namespace {
 
 void check_slots(const SlotLayout& layout, const Params& params) {
   if (layout.slots() <= params.blocks.most) return;
-  throw Error(Fault::kInvalid,
-              "a kp-abe schema is limited to 1,024 slots, and this one needs " + std::to_string(layout.slots()));
+  throw Error(Fault::kInvalid, "a kp-abe schema is limited to 1,024 slots, and this one needs {}", layout.slots());
 }
 
 const Params& choose_kp_set(const Schema& schema) {
@@ -44,8 +44,9 @@ Costs kp_costs(const Schema& schema, const Policy& policy) {
   const SlotLayout layout(schema);
   const Program program = Program::compile(schema, policy, params.blocks.longest_path);
   return {RegevFormat(params).head_size + size_of_slots(params, layout, layout.slots()),
-          counted(layout.slots(), "slot", "slots") + " of " + std::string(params.name), size_of_key(params, program),
-          counted(program.branches.size(), "branch", "branches") + ", " + counted(program.nodes(), "node", "nodes")};
+          formatted("{} of {}", counted(layout.slots(), "slot", "slots"), params.name), size_of_key(params, program),
+          formatted("{}, {}", counted(program.branches.size(), "branch", "branches"),
+                    counted(program.nodes(), "node", "nodes"))};
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ Secret MasterKey::generate_seed(const Params& params) {
     Secret seed = random_secret();
     if (derive_trapdoor(params, seed)) return seed;
   }
-  throw Error(Fault::kInvalid, "the widths of " + std::string(params.name) + " cannot hide a trapdoor");
+  throw Error(Fault::kInvalid, "the widths of {} cannot hide a trapdoor", params.name);
 }
 
 MasterKey::MasterKey(const Params& params, const Secret& seed) : trapdoor_(derive_trapdoor(params, seed)) {

@@ -39,7 +39,7 @@ struct Params {
   int head_dropped_bits = 0;  // "head" is the trapdoor's block
   BlockParams blocks = {};
 
-  int bits() const { return static_cast<int>(std::bit_width(static_cast<uint64_t>(q))); }
+  int bits() const { return std::bit_width(static_cast<uint64_t>(q)); }
 
   // It hides the real trapdoor, and the one that the security proof simulates.
   double wide() const;

@@ -13,20 +13,19 @@ const T& find_named(const std::vector<const T*>& choices, std::string_view name,
     if (choice->name == name) return *choice;
     names += (names.empty() ? "" : ", ") + std::string(choice->name);
   }
-  throw Error(Fault::kInvalid,
-              "unknown " + kind + " '" + std::string(name.substr(0, 64)) + "'; the choices are " + names);
+  throw Error(Fault::kInvalid, "unknown {} '{}'; the choices are {}", kind, name.substr(0, 64), names);
 }
 
 Error wrong_kind(const KeyContext& context, const std::string& use) {
-  return {Fault::kInvalid,
-          "authority '" + context.authority + "' uses the scheme " + context.scheme + ", which cannot " + use};
+  return {Fault::kInvalid, "authority '{}' uses the scheme {}, which cannot {}", context.authority, context.scheme,
+          use};
 }
 
 std::optional<Schema> read_schema(const Scheme& scheme, std::string_view text) {
   const bool needed = scheme.choose_set != nullptr;
   if (needed == text.empty()) {
-    throw Error(Fault::kInvalid, "the scheme " + std::string(scheme.name) +
-                                     (needed ? " needs a --schema that declares its attributes" : " takes no schema"));
+    throw Error(Fault::kInvalid, "the scheme {} {}", scheme.name,
+                needed ? "needs a --schema that declares its attributes" : "takes no schema");
   }
   return needed ? std::optional<Schema>(text) : std::nullopt;
 }
