@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/base/stream.h"
 
 namespace portcullis {
@@ -22,6 +23,18 @@ ByteView MemorySource::read(size_t count) {
 void Descriptor::reset(int fd) {
   if (fd_ >= 0) close(fd_);
   fd_ = fd;
+}
+
+// A vector with an allocator of its own copies byte by byte, both to append and to grow, so this copies for it.
+void MemorySink::write(ByteView bytes) {
+  const size_t filled = bytes_.size();
+  if (filled + bytes.size() > bytes_.capacity()) {
+    SecretBytes larger(std::max(filled + bytes.size(), 2 * filled));
+    std::ranges::copy(bytes_, larger.begin());
+    bytes_.swap(larger);
+  }
+  bytes_.resize(filled + bytes.size());
+  std::ranges::copy(bytes, std::span(bytes_).subspan(filled).begin());
 }
 
 InputFile::InputFile(const fs::path& path)
@@ -65,11 +78,14 @@ OutputFile::OutputFile(const fs::path& path, Visibility visibility)
   if (fd_.get() < 0) throw_errno("cannot write " + name_);
 }
 
-// A file with no name vanishes even if the process is killed. NFS and FAT have no such files.
+// A file with no name vanishes even if the process is killed. NFS and FAT have no such files, and without /proc,
+// as in a bare chroot, one could not be given its name.
 void OutputFile::open_temporary(mode_t mode) {
   temporary_ = target_.parent_path() / (".portcullis-" + hex(random_secret()).substr(0, 16));
-  fd_.reset(open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
-  if (fd_.get() >= 0 || errno != EOPNOTSUPP) return;
+  if (access("/proc/self/fd", F_OK) == 0) {
+    fd_.reset(open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+    if (fd_.get() >= 0 || errno != EOPNOTSUPP) return;
+  }
   fd_.reset(open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
   named_ = fd_.get() >= 0;
 }
@@ -96,7 +112,7 @@ void OutputFile::write(ByteView bytes) {
 void OutputFile::commit() {
   if (target_.empty()) return;
   if (fsync(fd_.get()) != 0) throw_errno("cannot write " + name_);
-  const std::string self = "/proc/self/fd/" + std::to_string(fd_.get());
+  const std::string self = formatted("/proc/self/fd/{}", fd_.get());
   named_ = named_ || linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) == 0;
   if (!named_ || rename(temporary_.c_str(), target_.c_str()) != 0) throw_errno("cannot write " + name_);
   named_ = false;
@@ -110,7 +126,7 @@ std::string read_file(const fs::path& path, size_t limit) {
   InputFile file(path);
   const ByteView bytes = file.read(std::min<uint64_t>(limit, file.size().value_or(limit)) + 1);
   if (bytes.size() > limit) {
-    throw Error(Fault::kInvalid, path.string() + " is larger than the limit of " + std::to_string(limit) + " bytes");
+    throw Error(Fault::kInvalid, "{} is larger than the limit of {} bytes", path.string(), limit);
   }
   return bytes.string();
 }

@@ -34,7 +34,7 @@ class MemorySource final : public Source {
 
 class MemorySink final : public Sink {
  public:
-  void write(ByteView bytes) override { bytes_.insert(bytes_.end(), bytes.begin(), bytes.end()); }
+  void write(ByteView bytes) override;
   const SecretBytes& bytes() const { return bytes_; }
 
  private:
