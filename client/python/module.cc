@@ -5,6 +5,8 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <utility>
+
 #include "client/python/messages.h"
 #include "client/python/streams.h"
 #include "client/sdk/encrypted_file.h"
@@ -36,7 +38,7 @@ void raise_by_kind(const std::exception_ptr& thrown, void* /*payload*/) {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
     const nb::object kind =
-        nb::module_::import_("portcullis._errors").attr(kNames.at(static_cast<size_t>(error.fault())));
+        nb::module_::import_("portcullis._errors").attr(kNames.at(std::to_underlying(error.fault())));
     PyErr_SetString(kind.ptr(), printable(error.what()).c_str());
   }
 }

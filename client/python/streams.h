@@ -38,7 +38,7 @@ class FileSource final : public Source {
     for (piece_.clear(); piece_.size() < count;) {
       const Buffer more(read_(count - piece_.size()));
       if (more.bytes().empty()) break;
-      piece_.insert(piece_.end(), more.bytes().begin(), more.bytes().end());
+      piece_.append_range(more.bytes());
     }
     return piece_;
   }

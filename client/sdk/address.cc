@@ -24,7 +24,7 @@ Address Address::parse(std::string_view text) {
   const std::string_view port = text.substr(std::min(colon + 1, text.size()));
   const auto [rest, error] = std::from_chars(port.begin(), port.end(), address.port);
   if (!host_valid || error != std::errc() || rest != port.end()) {
-    throw Error(Fault::kInvalid, in_quotes(text) + " is not an address such as 127.0.0.1:8470 or [::1]:8470");
+    throw Error(Fault::kInvalid, "{} is not an address such as 127.0.0.1:8470 or [::1]:8470", in_quotes(text));
   }
   return address;
 }

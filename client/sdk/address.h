@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "lattice/base/format.h"
+
 namespace portcullis {
 
 // HOST:PORT, where the host is a name, an IPv4 address or an IPv6 address in brackets.
@@ -14,7 +16,7 @@ struct Address {
   // Throws kInvalid.
   static Address parse(std::string_view text);
 
-  std::string text() const { return host + ":" + std::to_string(port); }
+  std::string text() const { return formatted("{}:{}", host, port); }
   bool operator==(const Address&) const = default;
 };
 

@@ -5,6 +5,7 @@
 #include <absl/strings/str_split.h>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/base/hash.h"
 
 namespace portcullis {
@@ -29,8 +30,8 @@ void AuditChain::check(const v1::AuditRecord& record) {
   v1::AuditRecord expected = record;
   append(expected);
   if (record.sequence() != length || record.hash() != head) {
-    throw Error(Fault::kDamaged, "the audit log is broken: record " + std::to_string(length) +
-                                     (record.sequence() != length ? " is missing" : " was altered"));
+    throw Error(Fault::kDamaged, "the audit log is broken: record {} {}", length,
+                record.sequence() != length ? "is missing" : "was altered");
   }
 }
 
@@ -45,7 +46,7 @@ AuditChain AuditChain::parse(std::string_view checkpoint) {
 
 AuditChain verify_chain(const AuditReader& read, const std::optional<AuditChain>& checkpoint) {
   const auto refuse = [](const std::string& cause) {
-    throw Error(Fault::kDamaged, "the audit log is broken: " + cause);
+    throw Error(Fault::kDamaged, "the audit log is broken: {}", cause);
   };
   AuditChain chain;
   read([&](const v1::AuditRecord& record) {
@@ -56,7 +57,7 @@ AuditChain verify_chain(const AuditReader& read, const std::optional<AuditChain>
   // Setting up a server writes the first record.
   if (chain.length == 0) refuse("it is empty");
   if (checkpoint && chain.length < checkpoint->length)
-    refuse("it was cut after record " + std::to_string(chain.length) + ", before the checkpoint");
+    refuse(formatted("it was cut after record {}, before the checkpoint", chain.length));
   return chain;
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "lattice/base/format.h"
 #include "portcullis/v1/authority.pb.h"
 
 namespace portcullis {
@@ -19,7 +20,7 @@ struct AuditChain {
   void check(const v1::AuditRecord& record);
 
   // As LENGTH:HEAD. Parsing throws kInvalid.
-  std::string checkpoint() const { return std::to_string(length) + ":" + head; }
+  std::string checkpoint() const { return formatted("{}:{}", length, head); }
   static AuditChain parse(std::string_view checkpoint);
 };
 

@@ -29,7 +29,7 @@ std::optional<v1::Position> Bookmark::load() const {
   try {
     return read_whole<v1::Position>(file, FileKind::kBookmark);
   } catch (const Error& error) {
-    throw Error(error.fault(), path_.string() + ": " + error.what() + "; --from-start replaces it");
+    throw Error(error.fault(), "{}: {}; --from-start replaces it", path_.string(), error.what());
   }
 }
 

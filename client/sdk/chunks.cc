@@ -41,8 +41,8 @@ void open_into(const Secret& key, Source& in, auto& out) {
     const bool last = sealed.size() < kSealedChunkBytes;
     const MutableBytes plain = std::span(buffer).first(without_tag(sealed.size()));
     if (!aead.open(nonce(index, last), {}, sealed, plain)) {
-      throw Error(Fault::kDamaged, std::string("the file was ") + (last ? "truncated or altered" : "altered") +
-                                       ": chunk " + std::to_string(index + 1) + " fails authentication");
+      throw Error(Fault::kDamaged, "the file was {}: chunk {} fails authentication",
+                  last ? "truncated or altered" : "altered", index + 1);
     }
     out.write(plain);
     if (last) return;

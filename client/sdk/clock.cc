@@ -21,12 +21,13 @@ constexpr std::array<Unit, 4> kUnits = {{{"d", 86400}, {"h", 3600}, {"m", 60}, {
 int64_t unix_now() { return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()); }
 
 std::string format_time(int64_t unix_time) {
+  // A file may hold any time, and std::chrono's years end at 32767.
   return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixSeconds(unix_time), absl::UTCTimeZone());
 }
 
 std::string format_duration(std::chrono::seconds duration) {
   const auto* unit = std::ranges::find_if(kUnits, [&](auto each) { return duration.count() % each.second == 0; });
-  return std::to_string(duration.count() / unit->second) + std::string(unit->first);
+  return formatted("{}{}", duration.count() / unit->second, unit->first);
 }
 
 std::chrono::seconds parse_duration(std::string_view text) {
@@ -35,7 +36,7 @@ std::chrono::seconds parse_duration(std::string_view text) {
   const std::string name = absl::AsciiStrToLower(absl::StripAsciiWhitespace(std::string(rest, text.end())));
   const auto* unit = std::ranges::find(kUnits, name, &Unit::first);
   if (error != std::errc() || count == 0 || unit == kUnits.end()) {
-    throw Error(Fault::kInvalid, in_quotes(text) + " is not a duration such as 90s, 15m, 12h or 30d");
+    throw Error(Fault::kInvalid, "{} is not a duration such as 90s, 15m, 12h or 30d", in_quotes(text));
   }
   return std::chrono::seconds(count * unit->second);
 }

@@ -1,8 +1,11 @@
 #include "client/sdk/connection.h"
 
+#include <ranges>
+
 #include "client/sdk/clock.h"
 #include "client/sdk/io.h"
 #include "client/sdk/x509.h"
+#include "lattice/base/format.h"
 #include "portcullis/v1/authority.grpc.pb.h"
 
 namespace portcullis {
@@ -24,10 +27,8 @@ Connection::Connection(Profile profile, Peer peer, std::vector<Address> addresse
 }
 
 void Connection::use_certificate() const {
-  std::vector<Channel> channels(addresses_.size());
-  std::ranges::transform(addresses_, channels.begin(),
-                         [&](const Address& address) { return open_channel(profile_, peer_, address); });
-  channels_ = std::make_shared<const std::vector<Channel>>(std::move(channels));
+  const auto open = [&](const Address& address) { return open_channel(profile_, peer_, address); };
+  channels_ = std::make_shared<const std::vector<Channel>>(std::from_range, addresses_ | std::views::transform(open));
   if (profile_.certificate_pem.empty() || renewal_ == Renewal::kNever) return;
   const Validity validity = validity_of(*certificate_from_pem(profile_.certificate_pem));
   renew_at_ = validity.issued_at + (validity.expires_at - validity.issued_at) / 3;
@@ -56,9 +57,9 @@ void Connection::keep_certificate_fresh() const {
   renew_at_ = std::max(renew_at_, now + std::clamp<int64_t>((expires_at_ - now) / 8, 0, 60));
   if (now < expires_at_) return;
   throw Error(Fault::kUnauthenticated,
-              "the certificate expired at " + format_time(expires_at_) + ", and this machine's clock says " +
-                  format_time(now) + "; run `portcullis login` with a new " +
-                  (profile_.single_sign_on ? "ID token" : "join token, which `admin user add --same-person` makes"));
+              "the certificate expired at {}, and this machine's clock says {}; run `portcullis login` with a new {}",
+              format_time(expires_at_), format_time(now),
+              profile_.single_sign_on ? "ID token" : "join token, which `admin user add --same-person` makes");
 }
 
 void Connection::attempt(std::chrono::seconds deadline,
@@ -80,8 +81,8 @@ void Connection::attempt(std::chrono::seconds deadline,
       if (status.ok()) return;
       throw Error(fault, status.error_message());
     }
-    causes += std::string(causes.empty() ? "" : "; ") + (peer_ == Peer::kProxy ? "the proxy at " : "the server at ") +
-              addresses_[index].text() + " is unavailable: " + status.error_message();
+    causes += formatted("{}the {} at {} is unavailable: {}", causes.empty() ? "" : "; ",
+                        peer_ == Peer::kProxy ? "proxy" : "server", addresses_[index].text(), status.error_message());
   }
   throw Error(Fault::kUnavailable, causes);
 }

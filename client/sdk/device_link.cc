@@ -36,7 +36,7 @@ class DeviceLink::Port {
     boost::system::error_code error;
     check(port_.open(name_, error));
     if (flock(port_.native_handle(), LOCK_EX | LOCK_NB) != 0)
-      throw Error(Fault::kSystem, name_ + " is in use by another program");
+      throw Error(Fault::kSystem, "{} is in use by another program", name_);
     check(port_.set_option(asio::serial_port::baud_rate(115200), error));
     check(port_.set_option(asio::serial_port::flow_control(), error));
     check(port_.set_option(asio::serial_port::stop_bits(), error));
@@ -65,7 +65,7 @@ class DeviceLink::Port {
 
  private:
   void check(const boost::system::error_code& error) const {
-    if (error) throw Error(Fault::kSystem, "cannot use the serial port " + name_ + ": " + error.message());
+    if (error) throw Error(Fault::kSystem, "cannot use the serial port {}: {}", name_, error.message());
   }
 
   std::optional<uint8_t> read_byte(Clock::time_point deadline) {

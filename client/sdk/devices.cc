@@ -68,7 +68,7 @@ void Devices::seed(DeviceLink& link, const std::string& name) const {
     if (!link.ask(kPclCommand)) return false;
     const Secret seed = random_secret();
     SecretBytes payload(seed.begin(), seed.end());
-    payload.insert(payload.end(), key.begin(), key.end());
+    payload.append_range(key);
     const Answer answer = link.ask(kPclSeed, payload);
     if (!accepted(answer)) return false;
     v1::RegisterDeviceRequest request;

@@ -6,6 +6,7 @@
 #include "client/sdk/chunks.h"
 #include "client/sdk/frame.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/clauses.h"
 #include "lattice/policy/text.h"
 #include "lattice/scheme/kem.h"
@@ -34,7 +35,7 @@ std::vector<std::string> distinct_labels(const PublicParameters& parameters, con
   const Access access = parameters.scheme().access;
   if (audience.access != access) {
     const char* option = access == Access::kPolicy ? "--attrs" : "--policy";
-    throw wrong_option(parameters, std::string("encrypting needs ") + (access == Access::kIdentity ? "--to" : option));
+    throw wrong_option(parameters, formatted("encrypting needs {}", access == Access::kIdentity ? "--to" : option));
   }
   if (audience.texts.empty()) throw Error(Fault::kInvalid, "a file needs at least one recipient");
   if (audience.texts.size() > kMostRecipients) throw Error(Fault::kInvalid, "a file is limited to 1,000 recipients");
@@ -75,14 +76,13 @@ Secret write_header(const PublicParameters& parameters, const std::vector<std::s
 Secret recover_file_key(const v1::EncryptedHeader& header, const Key& key, Source& in, const Opener& open) {
   const PublicParameters& parameters = key.parameters();
   if (!names_version(header, parameters.key())) {
-    throw Error(Fault::kDenied,
-                "the key does not open this file: " +
-                    describe_mismatch(header.authority(), header.version(), parameters.key(), "the key"));
+    throw Error(Fault::kDenied, "the key does not open this file: {}",
+                describe_mismatch(header.authority(), header.version(), parameters.key(), "the key"));
   }
   const Capsule* entry = find_capsule(header, parameters.encryption(), key.label());
   if (entry == nullptr) {
-    throw Error(Fault::kDenied, "the key for " + in_quotes(key.label()) +
-                                    " does not open this file; `portcullis inspect` shows who can");
+    throw Error(Fault::kDenied, "the key for {} does not open this file; `portcullis inspect` shows who can",
+                in_quotes(key.label()));
   }
   if (entry->size() == blame_file(kBadLabel, [&] { return parameters.encryption().capsule_size(entry->label()); })) {
     const Bytes capsule = read_capsules(header, in, entry);
@@ -159,7 +159,7 @@ Bytes read_capsules(const v1::EncryptedHeader& header, Source& in, const Capsule
     for (uint64_t left = entry.size(); left != 0;) {
       const ByteView piece = read_exactly(in, std::min<uint64_t>(left, kChunkBytes));
       hash.update(piece);
-      if (&entry == wanted) kept.insert(kept.end(), piece.begin(), piece.end());
+      if (&entry == wanted) kept.append_range(piece);
       left -= piece.size();
     }
     if (!std::ranges::equal(hash.digest(), ByteView(entry.sha256()))) {
@@ -171,7 +171,7 @@ Bytes read_capsules(const v1::EncryptedHeader& header, Source& in, const Capsule
 
 const Capsule* find_capsule(const v1::EncryptedHeader& header, const Encryption& encryption,
                             std::string_view key_label) {
-  const auto found = std::find_if(header.capsules().begin(), header.capsules().end(), [&](const Capsule& entry) {
+  const auto found = std::ranges::find_if(header.capsules(), [&](const Capsule& entry) {
     return blame_file(kBadLabel, [&] { return encryption.opens(key_label, entry.label()); });
   });
   return found != header.capsules().end() ? &*found : nullptr;

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/struct.pb.h>
 
+#include <cstdint>
 #include <vector>
 
 namespace portcullis {

@@ -1,6 +1,7 @@
 #include "client/sdk/frame.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "lattice/base/error.h"
 #include "lattice/base/hash.h"
@@ -44,9 +45,9 @@ Digest write_frame(Sink& out, FileKind kind, const google::protobuf::Message& me
   const SecretBytes body = serialise(message);
   if (body.size() > kLongestBody) throw Error(Fault::kInvalid, "a file's header is limited to 16 MiB");
   Bytes prefix(kMagic.begin(), kMagic.end());
-  prefix.push_back(static_cast<uint8_t>(kind));
+  prefix.push_back(std::to_underlying(kind));
   prefix.push_back(kFormatVersion);
-  std::copy_n(little_endian(body.size()).begin(), kLengthBytes, std::back_inserter(prefix));
+  prefix.append_range(ByteView(little_endian(body.size())).first(kLengthBytes));
   const Digest checksum = Sha256().update(prefix).update(body).digest();
   out.write(prefix);
   out.write(body);
@@ -63,8 +64,7 @@ Frame::Frame(Source& in) {
   if (prefix.size() < kPrefixBytes) throw Error(Fault::kDamaged, "the file is truncated");
   kind_ = static_cast<FileKind>(prefix[kMagic.size()]);
   if (const uint8_t version = prefix[kMagic.size() + 1]; version != kFormatVersion) {
-    throw Error(Fault::kDamaged, "the file has format version " + std::to_string(version) +
-                                     ": it is damaged, or needs a newer Portcullis");
+    throw Error(Fault::kDamaged, "the file has format version {}: it is damaged, or needs a newer Portcullis", version);
   }
   size_t length = 0;
   std::memcpy(&length, prefix.last(kLengthBytes).data(), kLengthBytes);
@@ -83,7 +83,7 @@ Frame::Frame(Source& in) {
 size_t Frame::size() const { return kPrefixBytes + body_.size() + checksum_.size(); }
 
 void Frame::parse(FileKind expected, google::protobuf::Message& message) const {
-  if (kind_ != expected) throw Error(Fault::kDamaged, "the file is " + name_of(kind_) + ", not " + name_of(expected));
+  if (kind_ != expected) throw Error(Fault::kDamaged, "the file is {}, not {}", name_of(kind_), name_of(expected));
   const bool parsed = message.ParseFromArray(body_.data(), static_cast<int>(body_.size()));
   message.DiscardUnknownFields();
   if (!parsed || !equal_in_constant_time(serialise(message), body_)) {

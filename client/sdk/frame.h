@@ -49,7 +49,7 @@ auto blame_file(const std::string& what, const auto& use) {
     return use();
   } catch (const Error& error) {
     if (error.fault() != Fault::kInvalid) throw;
-    throw Error(Fault::kDamaged, what + ": " + error.what());
+    throw Error(Fault::kDamaged, "{}: {}", what, error.what());
   }
 }
 

@@ -96,9 +96,8 @@ Key Keyring::find(const v1::EncryptedHeader& header) {
   if (std::optional<Key> key = cached(header)) return std::move(*key);
   const SharedParameters parameters = client().public_parameters(header.authority(), header.version());
   if (!names_version(header, parameters->key())) {
-    throw Error(Fault::kDenied,
-                "this server has no key for the file: " +
-                    describe_mismatch(header.authority(), header.version(), parameters->key(), "the server's"));
+    throw Error(Fault::kDenied, "this server has no key for the file: {}",
+                describe_mismatch(header.authority(), header.version(), parameters->key(), "the server's"));
   }
   return fetch(parameters,
                parameters->scheme().access == Access::kIdentity ? item_for(header) : v1::IssueKeysRequest::Item());

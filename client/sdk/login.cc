@@ -10,6 +10,7 @@
 #include "client/sdk/join_token.h"
 #include "client/sdk/x509.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 
 namespace portcullis {
 namespace {
@@ -34,16 +35,17 @@ std::string fetch_ca(const Address& server, ByteView fingerprint) {
     if (BIO_should_retry(socket.get()) != 0 && BIO_wait(socket.get(), deadline, kPollMilliseconds) == 1) continue;
     const char* reason = ERR_reason_error_string(ERR_peek_error());
     ERR_clear_error();
-    throw Error(Fault::kUnavailable,
-                "cannot reach the server at " + server.text() + (reason != nullptr ? ": " + std::string(reason) : ""));
+    throw Error(Fault::kUnavailable, "cannot reach the server at {}{}", server.text(),
+                reason != nullptr ? formatted(": {}", reason) : "");
   }
   const STACK_OF(X509)* chain = SSL_get_peer_cert_chain(tls);
   for (int i = 0; i < sk_X509_num(chain); ++i) {
     const X509& certificate = *sk_X509_value(chain, i);
     if (std::ranges::equal(fingerprint_of(certificate), fingerprint)) return to_pem(certificate);
   }
-  throw Error(Fault::kDenied, "the server at " + server.text() +
-                                  " has another CA, and so is another installation; the token or request was not sent");
+  throw Error(Fault::kDenied,
+              "the server at {} has another CA, and so is another installation; the token or request was not sent",
+              server.text());
 }
 
 std::string fetch_ca_from_any(std::span<const Address> servers, ByteView fingerprint) {
@@ -94,8 +96,8 @@ std::optional<Profile> profile_to_renew(const std::filesystem::path& folder, con
     }
   };
   if (same_server && ((by_single_sign_on && profile.single_sign_on) || is_refused())) return profile;
-  throw Error(Fault::kExists,
-              folder.string() + " is logged in already; name another folder with --profile, or remove it");
+  throw Error(Fault::kExists, "{} is logged in already; name another folder with --profile, or remove it",
+              folder.string());
 }
 
 Profile join(const std::filesystem::path& folder, std::string_view text) {

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 
 namespace portcullis {
@@ -23,18 +24,18 @@ std::string name_of(v1::Authority::Version::State state) {
 v1::Role parse_role(const std::string& name) {
   v1::Role role = v1::ROLE_UNSPECIFIED;
   if (!v1::Role_Parse("ROLE_" + absl::AsciiStrToUpper(name), &role) || role == v1::ROLE_UNSPECIFIED) {
-    throw Error(Fault::kInvalid, "unknown role " + in_quotes(name) + "; the choices are user, admin, proxy");
+    throw Error(Fault::kInvalid, "unknown role {}; the choices are user, admin, proxy", in_quotes(name));
   }
   return role;
 }
 
 std::string describe_grant(const v1::Grant& grant) {
   return without_prefix(v1::Grant::Kind_Name(grant.kind())) + (grant.value().empty() ? "" : " " + grant.value()) +
-         (grant.first_version() != 0 ? " (from version " + std::to_string(grant.first_version()) + ")" : "");
+         (grant.first_version() != 0 ? formatted(" (from version {})", grant.first_version()) : "");
 }
 
 std::string describe_with_scope(const v1::Grant& grant) {
-  return (grant.authority().empty() ? "devices" : grant.authority()) + ": " + describe_grant(grant);
+  return formatted("{}: {}", grant.authority().empty() ? "devices" : grant.authority(), describe_grant(grant));
 }
 
 }  // namespace portcullis

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_join.h>
 
+#include "lattice/base/format.h"
 #include "lattice/policy/canonical.h"
 #include "lattice/policy/parser.h"
 
@@ -10,7 +11,7 @@ namespace {
 
 void add_costs(Facts& facts, const Schema& schema, const Policy& policy, const Scheme* only) {
   if (only != nullptr && only->costs == nullptr) {
-    throw Error(Fault::kInvalid, "the scheme " + std::string(only->name) + " takes no policy");
+    throw Error(Fault::kInvalid, "the scheme {} takes no policy", only->name);
   }
   bool served = false;
   std::set<std::string> refusals;
@@ -19,12 +20,12 @@ void add_costs(Facts& facts, const Schema& schema, const Policy& policy, const S
     const std::string name(scheme->name);
     try {
       const Costs costs = scheme->costs(schema, policy);
-      add(facts, name, "a file has " + costs.capsule_parts + "; a key has " + costs.key_parts);
+      add(facts, name, formatted("a file has {}; a key has {}", costs.capsule_parts, costs.key_parts));
       add(facts, name + "_capsule_bytes", costs.capsule_bytes);
       add(facts, name + "_key_bytes", costs.key_bytes);
       served = true;
     } catch (const Error& error) {
-      add(facts, name, std::string("not possible: ") + error.what());
+      add(facts, name, formatted("not possible: {}", error.what()));
       refusals.insert(error.what());
     }
   }

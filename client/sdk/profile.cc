@@ -34,7 +34,7 @@ bool Profile::exists(const fs::path& folder) { return fs::exists(folder / kSetti
 
 Profile Profile::load(const fs::path& folder) {
   if (!exists(folder)) {
-    throw Error(Fault::kDenied, "not logged in at " + folder.string() + "; run `portcullis login` with a join token");
+    throw Error(Fault::kDenied, "not logged in at {}; run `portcullis login` with a join token", folder.string());
   }
   const fs::path path = folder / kSettingsFile;
   try {
@@ -46,7 +46,7 @@ Profile Profile::load(const fs::path& folder) {
     profile.key_pem = read_file(profile.key_file());
     return profile;
   } catch (const toml::parse_error& error) {
-    throw Error(Fault::kDamaged, path.string() + ":" + std::to_string(error.source().begin.line) + ": " + error.what());
+    throw Error(Fault::kDamaged, "{}:{}: {}", path.string(), error.source().begin.line, error.what());
   }
 }
 

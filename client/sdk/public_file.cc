@@ -3,6 +3,7 @@
 #include "client/sdk/clock.h"
 #include "client/sdk/frame.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 
 namespace portcullis {
@@ -30,21 +31,21 @@ SharedParameters load_parameters(const v1::PublicParameters& message) {
 }
 
 std::string describe_version(const std::string& authority, uint32_t version) {
-  return in_quotes(authority) + " version " + std::to_string(version);
+  return formatted("{} version {}", in_quotes(authority), version);
 }
 
 Error wrong_option(const PublicParameters& parameters, const std::string& remedy) {
   const KeyContext& context = parameters.key().context();
-  return {Fault::kInvalid,
-          "authority " + in_quotes(context.authority) + " uses the scheme " + context.scheme + ", so " + remedy};
+  return {Fault::kInvalid, "authority {} uses the scheme {}, so {}", in_quotes(context.authority), context.scheme,
+          remedy};
 }
 
 std::string describe_mismatch(const std::string& authority, uint32_t version, const PublicKey& key,
                               const std::string& key_noun) {
   const std::string named = describe_version(authority, version);
   const std::string held = describe_version(key.context().authority, key.context().version);
-  return "it is from authority " + named + ", but " + key_noun + " is from " +
-         (named == held ? "another authority of that name" : held);
+  return formatted("it is from authority {}, but {} is from {}", named, key_noun,
+                   named == held ? "another authority of that name" : held);
 }
 
 PublicFile::PublicFile(SharedParameters parameters, std::chrono::seconds valid_for)
@@ -66,8 +67,9 @@ void PublicFile::write(Sink& out) const {
 
 const PublicParameters& PublicFile::for_encryption() const {
   if (unix_now() >= encrypt_until_) {
-    throw Error(Fault::kDenied, "the public file expired for encryption at " + format_time(encrypt_until_) +
-                                    "; fetch a new one with `portcullis public`");
+    throw Error(Fault::kDenied,
+                "the public file expired for encryption at {}; fetch a new one with `portcullis public`",
+                format_time(encrypt_until_));
   }
   return *parameters_;
 }

@@ -25,15 +25,15 @@ void verify(const PublicParameters& parameters, const v1::Signature& signature, 
             const std::optional<std::string>& signer) {
   const Signing& signing = parameters.signing();
   if (!names_version(signature, parameters.key())) {
-    throw Error(Fault::kDamaged, "bad signature: " + describe_mismatch(signature.authority(), signature.version(),
-                                                                       parameters.key(), "the public key"));
+    throw Error(Fault::kDamaged, "bad signature: {}",
+                describe_mismatch(signature.authority(), signature.version(), parameters.key(), "the public key"));
   }
   if (!signing.verify(signed_statement(signature.signer(), signature.signed_at(), digest), signature.signature())) {
     throw Error(Fault::kDamaged, "bad signature: the file or the signature is not what was signed");
   }
   if (signer && canonical_identity(*signer) != signature.signer()) {
-    throw Error(Fault::kDamaged,
-                "wrong signer: the signature is by " + in_quotes(signature.signer()) + ", not " + in_quotes(*signer));
+    throw Error(Fault::kDamaged, "wrong signer: the signature is by {}, not {}", in_quotes(signature.signer()),
+                in_quotes(*signer));
   }
 }
 

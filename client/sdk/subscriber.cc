@@ -7,6 +7,7 @@
 #include "client/sdk/messages.h"
 #include "client/sdk/patience.h"
 #include "client/sdk/proxy_check.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 #include "portcullis/v1/proxy.grpc.pb.h"
 
@@ -135,8 +136,8 @@ class Subscriber::State {
     } catch (const Error& error) {
       if (error.fault() != Fault::kInvalid) throw;
     }
-    listener.on_loss("a capsule from " + in_quotes(opened.publisher) +
-                     " is not valid: the publisher, the broker or the proxy altered it");
+    listener.on_loss(formatted("a capsule from {} is not valid: the publisher, the broker or the proxy altered it",
+                               in_quotes(opened.publisher)));
   }
 
   void deliver(const Response::Delivery& delivery, Listener& listener) {
@@ -150,7 +151,7 @@ class Subscriber::State {
       if (const auto plain = opened.cipher->open(message.counter(), {}, message.sealed())) {
         done_ = !listener.on_message({*plain, opened.attributes, opened.publisher});
       } else {
-        listener.on_loss("a message from " + in_quotes(opened.publisher) + " was altered");
+        listener.on_loss(formatted("a message from {} was altered", in_quotes(opened.publisher)));
       }
       position_->set_stream(delivery.next().stream());
       position_->set_sequence(delivery.next().sequence() - 1);
