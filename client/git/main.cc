@@ -9,6 +9,7 @@
 #include "client/sdk/client.h"
 #include "client/sdk/clock.h"
 #include "client/sdk/signature.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 
@@ -37,8 +38,7 @@ Digest digest_of_input() {
 
 void sign(const std::string& authority) {
   const Digest digest = digest_of_input();
-  if (authority.find('<') != std::string::npos)
-    throw Error(Fault::kInvalid, "set git's user.signingKey to the authority's name");
+  if (authority.contains('<')) throw Error(Fault::kInvalid, "set git's user.signingKey to the authority's name");
   std::cout << to_armour(Client(Profile::load(Profile::default_folder())).sign(authority, digest));
   std::cerr << "[GNUPG:] BEGIN_SIGNING\n[GNUPG:] SIG_CREATED D\n";
 }
@@ -65,22 +65,24 @@ void check(const fs::path& path) {
     const std::string who = printable(signature.signer());
     const std::string version = describe_version(signature.authority(), signature.version());
     const std::optional<PublicFile> file = pinned_file_for(signature);
-    verdict = (file ? "BADSIG " : "ERRSIG ") + key + " unknown";
+    verdict = formatted("{} {} unknown", file ? "BADSIG" : "ERRSIG", key);
     if (!file)
-      throw Error(Fault::kDenied, "no portcullis.publicFile is for authority " + version + " with this fingerprint");
+      throw Error(Fault::kDenied, "no portcullis.publicFile is for authority {} with this fingerprint", version);
     verify(file->for_verification(), signature, digest);
     const std::vector<std::string> signers = git_config("portcullis.signer");
     const auto allows = [&](const std::string& pattern) {
       return identity_matches(canonical_identity_pattern(pattern), signature.signer());
     };
     if (!signers.empty() && std::ranges::none_of(signers, allows))
-      throw Error(Fault::kDenied, in_quotes(who) + " is not a portcullis.signer");
-    std::cout << "[GNUPG:] GOODSIG " << key << ' ' << who << "\n[GNUPG:] VALIDSIG " << key
-              << " \n[GNUPG:] TRUST_FULLY 0\n";
-    std::cerr << "Good signature by " << who << " at " << format_time(signature.signed_at()) << ", from authority "
-              << version << '\n';
+      throw Error(Fault::kDenied, "{} is not a portcullis.signer", in_quotes(who));
+    const std::string time = format_time(signature.signed_at());
+    std::println(std::cout, "[GNUPG:] GOODSIG {} {}", key, who);
+    // The fingerprint, the date, the time and no expiry. With the fingerprint alone, git skips the next line.
+    std::println(std::cout, "[GNUPG:] VALIDSIG {} {} {} 0", key, time.substr(0, time.find('T')), signature.signed_at());
+    std::println(std::cout, "[GNUPG:] TRUST_FULLY 0");
+    std::println(std::cerr, "Good signature by {} at {}, from authority {}", who, time, version);
   } catch (const Error&) {
-    std::cout << "[GNUPG:] " << verdict << '\n';
+    std::println(std::cout, "[GNUPG:] {}", verdict);
     throw;
   }
 }

@@ -109,7 +109,7 @@ def test_git_signs_remotely_and_verifies_offline(server, ann):
     git("config", "portcullis.publicFile", "~/release.pub")
     for command in (["verify-commit", "HEAD"], ["verify-tag", "v1"], ["log", "--show-signature"]):
         assert "Good signature by ann@example.org" in git(*command)
-    assert git("log", "--format=%G? %GS") == "G ann@example.org\n"
+    assert git("log", "--format=%G? %GT %GS") == "G fully ann@example.org\n"
 
     forged = git("cat-file", "commit", "HEAD").replace("first", "forged")
     name = git("hash-object", "-t", "commit", "-w", "--stdin", stdin=forged.encode()).strip()
