@@ -9,6 +9,7 @@
 
 #include "client/sdk/io.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/base/hash.h"
 
 namespace portcullis {
@@ -19,7 +20,7 @@ void spend_header_bytes(ByteView file_key, size_t bytes) {
     Digest file;
     size_t bytes;
   };
-  const std::string path = std::filesystem::temp_directory_path() / ("portcullis-age-" + std::to_string(getuid()));
+  const std::string path = std::filesystem::temp_directory_path() / formatted("portcullis-age-{}", getuid());
   const Descriptor fd(open(path.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
   struct stat status{};
   std::array<Tally, 256> recent{};  // the latest first
@@ -28,7 +29,7 @@ void spend_header_bytes(ByteView file_key, size_t bytes) {
     throw_errno("cannot use " + path);
   }
   if (status.st_uid != getuid() || status.st_nlink != 1)
-    throw Error(Fault::kSystem, path + " is someone else's; set TMPDIR");
+    throw Error(Fault::kSystem, "{} is someone else's; set TMPDIR", path);
   const Digest file = Hash("portcullis age tally").add(file_key).digest();
   auto* own = std::ranges::find(recent.begin(), recent.end() - 1, file, &Tally::file);
   *own = {file, (own->file == file ? own->bytes : 0) + bytes};

@@ -10,6 +10,7 @@
 #include "client/cli/help.h"
 #include "client/cli/program.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 
 namespace portcullis {
@@ -64,7 +65,7 @@ std::vector<Stanza> unwrap(const std::vector<Stanza>& phase) {
 void converse(std::vector<Stanza> (*answer)(const std::vector<Stanza>&)) {
   // age starts plugins in the temporary folder, and a relative PORTCULLIS_PROFILE is meant from where age runs.
   std::error_code ignored;
-  std::filesystem::current_path("/proc/" + std::to_string(getppid()) + "/cwd", ignored);
+  std::filesystem::current_path(formatted("/proc/{}/cwd", getppid()), ignored);
   const std::vector<Stanza> phase = read_phase();
   std::vector<Stanza> answers;
   try {

@@ -53,7 +53,7 @@ std::string wrap_file_key(std::string_view recipient, ByteView file_key) {
   if (reference.starts_with('/')) {
     const PublicFile file = read_public_file(reference);
     if (version_of(file) != fingerprint)
-      throw Error(Fault::kDenied, reference + " has changed; make the recipient again");
+      throw Error(Fault::kDenied, "{} has changed; make the recipient again", reference);
     return encrypted(file, audience, file_key);
   }
   const Profile profile = Profile::load(Profile::default_folder());

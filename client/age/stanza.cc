@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 
 namespace portcullis {
 namespace {
@@ -35,7 +36,7 @@ Stanza Stanza::read() {
 std::string Stanza::text() const {
   std::string encoded = absl::Base64Escape(body);
   std::erase(encoded, '=');
-  std::string all = "-> " + absl::StrJoin(words, " ") + '\n';
+  std::string all = formatted("-> {}\n", absl::StrJoin(words, " "));
   // The last line is short, and may be empty.
   for (size_t start = 0; start <= encoded.size(); start += kColumns) all += encoded.substr(start, kColumns) + '\n';
   return all;

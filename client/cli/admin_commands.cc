@@ -7,6 +7,7 @@
 #include "client/sdk/client.h"
 #include "client/sdk/clock.h"
 #include "client/sdk/names.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 
@@ -18,13 +19,15 @@ using Version = v1::Authority::Version;
 const Version& newest(const v1::Authority& authority) { return *authority.versions().rbegin(); }
 
 void announce(const v1::Authority& authority) {
-  say("Authority " + describe_version(authority.name(), newest(authority).number()) + " is ready: scheme " +
-      authority.scheme() + ", fingerprint " + newest(authority).fingerprint());
+  say(formatted("Authority {} is ready: scheme {}, fingerprint {}",
+                describe_version(authority.name(), newest(authority).number()), authority.scheme(),
+                newest(authority).fingerprint()));
 }
 
 void announce_rotations(const v1::AccessChange& change) {
   for (const auto& rotation : change.rotations()) {
-    say("Rotated to " + describe_version(rotation.authority(), rotation.version()) + ". Fetch its public files again.");
+    say(formatted("Rotated to {}. Fetch its public files again.",
+                  describe_version(rotation.authority(), rotation.version())));
   }
 }
 
@@ -59,7 +62,7 @@ std::string describe_state(const Version& version) {
 std::string describe_schedule(const v1::Authority& authority) {
   const std::chrono::seconds every(authority.rotate_every());
   return in_quotes(authority.name()) +
-         (every.count() != 0 ? " rotates every " + format_duration(every) + "." : " has no schedule.");
+         (every.count() != 0 ? formatted(" rotates every {}.", format_duration(every)) : " has no schedule.");
 }
 
 void set_state(const Arguments& arguments, Version::State state) {
@@ -71,8 +74,8 @@ void set_state(const Arguments& arguments, Version::State state) {
   const v1::Authority authority = Client(arguments.profile()).set_version_state(request);
   for (const Version& version : authority.versions()) {
     if (version.number() != arguments.version) continue;
-    say(describe_version(authority.name(), version.number()) + " is " + describe_state(version) +
-        ". The newest is version " + std::to_string(newest(authority).number()) + ".");
+    say(formatted("{} is {}. The newest is version {}.", describe_version(authority.name(), version.number()),
+                  describe_state(version), newest(authority).number()));
   }
 }
 
@@ -149,8 +152,8 @@ void add_user(const Arguments& arguments) {
   request.set_same_person(arguments.same_person);
   request.set_new_person(arguments.new_person);
   const Invitation invitation = Client(arguments.profile()).add_principal(request);
-  say("Give this token to " + invitation.principal + " for `portcullis login`. It works once, until " +
-      format_time(invitation.expires_at) + ".");
+  say(formatted("Give this token to {} for `portcullis login`. It works once, until {}.", invitation.principal,
+                format_time(invitation.expires_at)));
   std::cout << invitation.token << '\n';
 }
 
@@ -177,7 +180,7 @@ void list_devices(const Arguments& arguments) {
 void revoke_user(const Arguments& arguments) {
   const std::string name = canonical_identity(arguments.principal);
   const v1::AccessChange change = Client(arguments.profile()).revoke_principal(name);
-  say("Revoked " + name + ".");
+  say(formatted("Revoked {}.", name));
   announce_rotations(change);
 }
 
@@ -185,7 +188,8 @@ void confirm_users(const Arguments& arguments) {
   v1::ConfirmPrincipalsRequest request;
   request.set_all(arguments.all);
   for (const std::string& name : arguments.recipients) request.add_names(canonical_identity(name));
-  say("Confirmed " + counted(Client(arguments.profile()).confirm_principals(request), "principal", "principals") + ".");
+  say(formatted("Confirmed {}.",
+                counted(Client(arguments.profile()).confirm_principals(request), "principal", "principals")));
 }
 
 void limit_user(const Arguments& arguments) {
@@ -194,8 +198,8 @@ void limit_user(const Arguments& arguments) {
   if (arguments.rate) request.set_rate_limit(*arguments.rate);
   const v1::Principal principal = Client(arguments.profile()).set_rate_limit(request);
   const std::string own =
-      principal.rate_limit() != 0 ? "a limit of " + std::to_string(principal.rate_limit()) + " a second" : "no limit";
-  say(principal.name() + " has " + (principal.has_rate_limit() ? own : "the server's limit") + ".");
+      principal.rate_limit() != 0 ? formatted("a limit of {} a second", principal.rate_limit()) : "no limit";
+  say(formatted("{} has {}.", principal.name(), principal.has_rate_limit() ? own : "the server's limit"));
 }
 
 void import_table(const Arguments& arguments) {
@@ -210,8 +214,8 @@ void import_table(const Arguments& arguments) {
     listing.add(item, {invitation.principal, invitation.token});
   }
   listing.finish();
-  say("Imported " + counted(imported.invitations.size(), "new principal", "new principals") + " and " +
-      counted(imported.change.grants_size(), "grant", "grants") + ".");
+  say(formatted("Imported {} and {}.", counted(imported.invitations.size(), "new principal", "new principals"),
+                counted(imported.change.grants_size(), "grant", "grants")));
   announce_rotations(imported.change);
 }
 
@@ -222,7 +226,7 @@ void grant(const Arguments& arguments) {
   request.set_from_now(arguments.from_now);
   const v1::AccessChange change = Client(arguments.profile()).add_grant(request);
   for (const v1::Grant& added : change.grants()) {
-    say("Granted to " + request.principal() + " on " + describe_with_scope(added));
+    say(formatted("Granted to {} on {}", request.principal(), describe_with_scope(added)));
   }
   announce_rotations(change);
 }
@@ -233,7 +237,7 @@ void ungrant(const Arguments& arguments) {
   *request.mutable_grant() = grant_of(arguments, v1::Grant::KIND_UNSPECIFIED);
   const v1::AccessChange change = Client(arguments.profile()).remove_grants(request);
   for (const v1::Grant& removed : change.grants()) {
-    say("Removed from " + request.principal() + " on " + describe_with_scope(removed));
+    say(formatted("Removed from {} on {}", request.principal(), describe_with_scope(removed)));
   }
   announce_rotations(change);
 }

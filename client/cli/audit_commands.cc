@@ -17,7 +17,7 @@ void read_export(const std::string& path, const std::function<void(const v1::Aud
   while (const std::optional<std::string_view> line = lines.next()) {
     v1::AuditRecord record;
     if (!google::protobuf::util::JsonStringToMessage(std::string(*line), &record).ok()) {
-      throw Error(Fault::kDamaged, "line " + std::to_string(lines.number()) + " is not an audit record");
+      throw Error(Fault::kDamaged, "line {} is not an audit record", lines.number());
     }
     visit(record);
   }
@@ -59,8 +59,7 @@ void verify_audit(const Arguments& arguments) {
                                                              read_export(path, visit);
                                                          },
                                                          checkpoint);
-  std::cout << "The chain of " << chain.length << " records is intact. Its checkpoint is " << chain.checkpoint()
-            << '\n';
+  std::println(std::cout, "The chain of {} records is intact. Its checkpoint is {}", chain.length, chain.checkpoint());
 }
 
 }  // namespace portcullis::commands

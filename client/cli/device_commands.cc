@@ -6,6 +6,7 @@
 #include "client/cli/lines.h"
 #include "client/cli/terminal.h"
 #include "client/sdk/devices.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 
@@ -17,7 +18,7 @@ constexpr size_t kLongestLine = 4096;
 std::string from_base64(std::string_view line) {
   std::string bytes;
   if (!absl::Base64Unescape(std::string(line), &bytes))
-    throw Error(Fault::kDamaged, in_quotes(line) + " is not Base64");
+    throw Error(Fault::kDamaged, "{} is not Base64", in_quotes(line));
   return bytes;
 }
 
@@ -50,12 +51,12 @@ void seed_device(const Arguments& arguments) {
   const std::string name = canonical_identity(arguments.principal);
   DeviceLink link(*arguments.port);
   Devices(arguments.profile()).seed(link, name);
-  say("Seeded and registered " + name + ". Now `portcullis device provision` can be run, here or in the field.");
+  say(formatted("Seeded and registered {}. Now `portcullis device provision` can be run, here or in the field.", name));
 }
 
 void provision_device(const Arguments& arguments) {
   DeviceLink link(*arguments.port);
-  say("Provisioned " + Devices(arguments.profile()).provision(link) + ".");
+  say(formatted("Provisioned {}.", Devices(arguments.profile()).provision(link)));
 }
 
 void configure_device(const Arguments& arguments) {
@@ -73,7 +74,7 @@ void read_device(const Arguments& arguments) {
   for_each_reading(arguments, [&](const std::string& sealed) {
     const Outcome<Reading> opened = devices ? devices->open_readings({sealed}).at(0) : Reading();
     if (const Error* error = std::get_if<Error>(&opened)) {
-      say(std::string("portcullis: ") + refusal.emplace(*error).what());
+      say(formatted("portcullis: {}", refusal.emplace(*error).what()));
     } else {
       print_line(devices ? describe(std::get<Reading>(opened), arguments.json) : absl::Base64Escape(sealed));
     }

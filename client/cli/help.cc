@@ -5,6 +5,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "lattice/base/format.h"
+
 namespace portcullis {
 namespace {
 
@@ -31,21 +33,23 @@ std::vector<const CLI::Option*> options_of(const CLI::App& app) {
 }
 
 std::string roff(const std::string& text) {
-  return "\\&" + absl::StrReplaceAll(text, {{"\\", "\\e"}, {"-", "\\-"}, {"'", "\\(aq"}, {"\n", "\n\\&"}}) + "\n";
+  return formatted("\\&{}\n",
+                   absl::StrReplaceAll(text, {{"\\", "\\e"}, {"-", "\\-"}, {"'", "\\(aq"}, {"\n", "\n\\&"}}));
 }
 
 std::string describe(const CLI::App& app, const std::string& path) {
   std::string page;
   if (app.get_parent() != nullptr && subcommands_of(app).empty())
-    page += ".SS " + path + "\n" + roff(app.get_description());
+    page += formatted(".SS {}\n{}", path, roff(app.get_description()));
   for (const CLI::Option* option : options_of(app)) {
-    page += ".TP\n" +
-            roff(option->get_name(false, true) + (option->get_positional() ? "" : " " + option->get_type_name())) +
-            roff(option->get_description());
+    page +=
+        formatted(".TP\n{}{}",
+                  roff(option->get_name(false, true) + (option->get_positional() ? "" : " " + option->get_type_name())),
+                  roff(option->get_description()));
   }
-  if (!app.get_footer().empty()) page += ".PP\n.nf\n" + roff(app.get_footer()) + ".fi\n";
+  if (!app.get_footer().empty()) page += formatted(".PP\n.nf\n{}.fi\n", roff(app.get_footer()));
   if (app.get_parent() == nullptr) page += ".SH COMMANDS\n";
-  for (const CLI::App* each : subcommands_of(app)) page += describe(*each, path + " " + each->get_name());
+  for (const CLI::App* each : subcommands_of(app)) page += describe(*each, formatted("{} {}", path, each->get_name()));
   return page;
 }
 
@@ -55,14 +59,15 @@ void add_examples(CLI::App& program, std::initializer_list<std::string> examples
   for (const std::string& example : examples) {
     const std::vector<std::string> words = absl::StrSplit(example.substr(example.find(program.get_name() + " ")), ' ');
     CLI::App* command = descend(&program, words);
-    command->footer("Example:\n  " + example + (command->get_footer().empty() ? "" : "\n\n" + command->get_footer()));
+    command->footer(
+        formatted("Example:\n  {}{}", example, command->get_footer().empty() ? "" : "\n\n" + command->get_footer()));
   }
 }
 
 std::string manual_of(const CLI::App& program) {
   const std::string& name = program.get_name();
-  return ".TH " + name + " 1\n.SH NAME\n" + name + " \\- " + program.get_description() + "\n.SH OPTIONS\n" +
-         describe(program, name);
+  return formatted(".TH {} 1\n.SH NAME\n{} \\- {}\n.SH OPTIONS\n{}", name, name, program.get_description(),
+                   describe(program, name));
 }
 
 std::string completions_after(const CLI::App& program, std::span<char*> words) {
@@ -71,7 +76,7 @@ std::string completions_after(const CLI::App& program, std::span<char*> words) {
   for (const CLI::App* each : subcommands_of(*command)) lines += each->get_name() + "\n";
   for (; command != nullptr; command = command->get_parent()) {
     for (const CLI::Option* option : options_of(*command)) {
-      for (const std::string& name : option->get_lnames()) lines += "--" + name + "\n";
+      for (const std::string& name : option->get_lnames()) lines += formatted("--{}\n", name);
     }
   }
   return lines;

@@ -7,6 +7,7 @@
 
 #include "client/sdk/names.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/base/owned.h"
 #include "lattice/policy/text.h"
 
@@ -76,7 +77,7 @@ Table with_best_separator(std::string_view text) {
   }
   if (!best) refuse("no row has the heading `principal`");
   if (!best->is_whole)
-    refuse("row " + std::to_string(best->rows.size()) + ": a cell with quotes must be in quotes, with its own doubled");
+    refuse(formatted("row {}: a cell with quotes must be in quotes, with its own doubled", best->rows.size()));
   return std::move(*best);
 }
 
@@ -85,8 +86,9 @@ Cells read_heading(Cells cells) {
     name = fold_case(trimmed(name));
     if (name.empty()) continue;
     if (std::ranges::count(kColumns, name) == 0) {
-      refuse("unknown column " + in_quotes(name) +
-             "; the columns are principal, role, authority, identity, attrs, policy, publish");
+      refuse(
+          formatted("unknown column {}; the columns are principal, role, authority, identity, attrs, policy, publish",
+                    in_quotes(name)));
     }
     if (std::ranges::count(cells, name) != 1) refuse("there are two columns " + in_quotes(name));
   }
@@ -157,7 +159,7 @@ v1::ImportRequest read_import_table(std::string_view csv) {
         add_rows(request, record, i + 1);
       }
     } catch (const Error& error) {
-      refuse("row " + std::to_string(i + 1) + ": " + error.what());
+      refuse(formatted("row {}: {}", i + 1, error.what()));
     }
   }
   return request;

@@ -9,8 +9,7 @@ void Lines::read_more() {
   buffer_.erase(0, start_);
   start_ = 0;
   const size_t kept = buffer_.size();
-  if (kept > longest_)
-    throw Error(Fault::kInvalid, "it is longer than the limit of " + std::to_string(longest_) + " bytes");
+  if (kept > longest_) throw Error(Fault::kInvalid, "it is longer than the limit of {} bytes", longest_);
   buffer_.resize(kept + kPiece);
   const size_t got = file_.read_some(writable_bytes(buffer_).subspan(kept));
   buffer_.resize(kept + got);

@@ -4,6 +4,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/examples.h"
 #include "client/cli/program.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 #include "lattice/scheme/scheme.h"
 
@@ -237,7 +238,7 @@ class Grammar {
       return subcommand;
     };
     std::string choices = "One of:";
-    for (const Scheme* scheme : schemes()) choices += " " + std::string(scheme->name);
+    for (const Scheme* scheme : schemes()) choices += formatted(" {}", scheme->name);
     CLI::App& create = named(command(app, "create", "Create an authority", commands::create_authority));
     create.add_option("--scheme", a_.scheme, choices)->type_name("SCHEME")->required();
     schema(create, "For cp-abe and kp-abe: the attributes, in TOML");

@@ -1,6 +1,6 @@
 #include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 
+#include <boost/algorithm/hex.hpp>
 #include <iostream>
 
 #include "client/cli/commands.h"
@@ -10,6 +10,7 @@
 #include "client/sdk/login.h"
 #include "client/sdk/names.h"
 #include "client/sdk/x509.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 
 namespace portcullis::commands {
@@ -28,15 +29,14 @@ void check_server(Profile profile, const Address& address) {
     throw;
   }
   if (!status.problem().empty())
-    throw Error(Fault::kUnavailable, address.text() + " is not healthy: " + status.problem());
+    throw Error(Fault::kUnavailable, "{} is not healthy: {}", address.text(), status.problem());
   constexpr int64_t kToleratedSeconds = 60;
   if (const int64_t ahead = unix_now() - status.time(); std::abs(ahead) > kToleratedSeconds) {
-    throw Error(Fault::kSystem, "this machine's clock is " + std::to_string(std::abs(ahead)) + " seconds " +
-                                    (ahead > 0 ? "ahead of " : "behind ") + address.text() +
-                                    "; set whichever is wrong");
+    throw Error(Fault::kSystem, "this machine's clock is {} seconds {} {}; set whichever is wrong", std::abs(ahead),
+                ahead > 0 ? "ahead of" : "behind", address.text());
   }
-  std::cout << printable(address.text() + " is healthy: version " + status.server_version() + ", " +
-                         status.instruction_set() + " kernels")
+  std::cout << printable(formatted("{} is healthy: version {}, {} kernels", address.text(), status.server_version(),
+                                   status.instruction_set()))
             << '\n';
 }
 
@@ -49,25 +49,25 @@ void login(const Arguments& arguments) {
     if (digits.size() != 2 * sizeof(Digest) || !std::ranges::all_of(digits, absl::ascii_isxdigit)) {
       throw Error(Fault::kInvalid, "--ca takes the 64 hexadecimal digits that `portcullis status` shows");
     }
-    pin = {parse_addresses(*arguments.server), absl::HexStringToBytes(digits)};
+    pin = {parse_addresses(*arguments.server), boost::algorithm::unhex(digits)};
   }
   const Profile profile = portcullis::login(arguments.folder(), read_secret("Token: "), pin);
-  say("Logged in to " + to_text(profile.servers) + " as " + profile.principal + ". The profile is " +
-      profile.folder.string());
+  say(formatted("Logged in to {} as {}. The profile is {}", to_text(profile.servers), profile.principal,
+                profile.folder.string()));
 }
 
 void status(const Arguments& arguments) {
   const Profile profile = arguments.profile();
   if (unix_now() < validity_in(profile).issued_at - kClockSkew.count()) {
-    throw Error(Fault::kSystem, "this machine's clock says " + format_time(unix_now()) +
-                                    ", before its certificate was issued; set the clock");
+    throw Error(Fault::kSystem, "this machine's clock says {}, before its certificate was issued; set the clock",
+                format_time(unix_now()));
   }
   std::optional<Error> first_problem;
   for (const Address& address : profile.servers) {
     try {
       check_server(profile, address);
     } catch (const Error& error) {
-      if (first_problem) say(std::string("portcullis: ") + error.what());
+      if (first_problem) say(formatted("portcullis: {}", error.what()));
       if (!first_problem) first_problem = error;
     }
   }

@@ -11,6 +11,7 @@
 
 #include "client/cli/help.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 #include "lattice/ring/isa.h"
 
@@ -70,7 +71,7 @@ int run_program(const char* name, const char* description, int argc, char** argv
                 const std::function<void(CLI::App&)>& add_commands) {
   return run_guarded(name, [&] {
     CLI::App app(description, name);
-    app.set_version_flag("--version", std::string(name) + " " + PORTCULLIS_VERSION);
+    app.set_version_flag("--version", formatted("{} {}", name, PORTCULLIS_VERSION));
     app.require_subcommand(1);
     app.fallthrough();
     add_commands(app);
@@ -91,7 +92,7 @@ int run_program(const char* name, const char* description, int argc, char** argv
       const std::vector<std::string> unknown = app.remaining(true);
       const std::string cause =
           unknown.empty() ? error.what() : "unexpected argument " + in_quotes(unknown.front().substr(0, 24));
-      throw Error(Fault::kInvalid, cause + "; see --help");
+      throw Error(Fault::kInvalid, "{}; see --help", cause);
     }
   });
 }

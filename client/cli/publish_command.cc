@@ -5,6 +5,7 @@
 #include "client/cli/terminal.h"
 #include "client/sdk/messages.h"
 #include "client/sdk/publisher.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/lexer.h"
 #include "lattice/policy/text.h"
 
@@ -19,16 +20,14 @@ constexpr const char* kExample =
 // Text as --attrs takes it, or an object of names and values.
 std::string attributes_of(const Json& attributes) {
   if (attributes.is_string()) return attributes;
-  if (!attributes.is_object())
-    throw Error(Fault::kInvalid, std::string("\"attrs\" must be text or an object") + kExample);
+  if (!attributes.is_object()) throw Error(Fault::kInvalid, "\"attrs\" must be text or an object{}", kExample);
   std::string text;
   for (const auto& [name, value] : attributes.items()) {
     if (value.is_null()) continue;
-    if (value.is_structured())
-      throw Error(Fault::kInvalid, "the attribute " + in_quotes(name) + " must have one value");
+    if (value.is_structured()) throw Error(Fault::kInvalid, "the attribute {} must have one value", in_quotes(name));
     if (!text.empty()) text += ", ";
-    text += quote_if_needed(name) + "=" +
-            (value.is_string() ? quote_if_needed(value.get_ref<const std::string&>()) : value.dump());
+    text += formatted("{}={}", quote_if_needed(name),
+                      value.is_string() ? quote_if_needed(value.get_ref<const std::string&>()) : value.dump());
   }
   return text;
 }
@@ -43,7 +42,7 @@ Json parse_line(std::string_view line) {
   try {
     return Json::parse(line, within_depth);
   } catch (const Json::exception&) {
-    throw Error(Fault::kInvalid, std::string("it is not valid JSON") + kExample);
+    throw Error(Fault::kInvalid, "it is not valid JSON{}", kExample);
   }
 }
 
@@ -51,7 +50,7 @@ void publish_json(Publisher& publisher, std::string_view line) {
   if (line.find_first_not_of(" \t") == std::string_view::npos) return;
   const Json object = parse_line(line);
   if (!object.contains("attrs") || !object.contains("message")) {
-    throw Error(Fault::kInvalid, std::string(R"(it needs "attrs" and "message")") + kExample);
+    throw Error(Fault::kInvalid, R"(it needs "attrs" and "message"{})", kExample);
   }
   const Json& message = object["message"];
   publisher.publish(attributes_of(object["attrs"]), message.is_string() ? message.get<std::string>() : message.dump());
@@ -72,13 +71,13 @@ void publish(const Arguments& arguments) {
       }
     } catch (const Error& error) {
       publisher.flush();
-      throw Error(error.fault(), "line " + std::to_string(lines.number()) + ": " + error.what());
+      throw Error(error.fault(), "line {}: {}", lines.number(), error.what());
     }
     publisher.flush();
   } catch (const Error& error) {
-    throw Error(error.fault(), error.what() + (" (" + tally() + " acknowledged)"));
+    throw Error(error.fault(), "{} ({} acknowledged)", error.what(), tally());
   }
-  say("Published " + tally() + ".");
+  say(formatted("Published {}.", tally()));
 }
 
 }  // namespace portcullis::commands

@@ -56,7 +56,7 @@ class Printer final : public Listener {
   bool on_message(const ReceivedMessage& message) override {
     const std::string line = arguments_.json ? as_json(message) : message.data.string();
     // One message must not pass for two, nor command a terminal.
-    pending_ += on_terminal_ || line.find('\n') != std::string::npos ? printable(line) : line;
+    pending_ += on_terminal_ || line.contains('\n') ? printable(line) : line;
     pending_ += '\n';
     return ++printed_ != arguments_.count;
   }

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 
 namespace portcullis {
@@ -17,15 +18,14 @@ using namespace std::chrono_literals;
 constexpr const char* kClearLine = "\r\x1b[K";
 
 void print_fact(const std::string& name, const google::protobuf::Value& value) {
-  constexpr size_t kNameWidth = 22;
+  constexpr size_t kNameWidth = 23;
   if (value.has_list_value()) {
     for (const auto& each : value.list_value().values()) print_fact(name, each);
     return;
   }
-  std::cout << name << ':' << std::string(kNameWidth - name.size(), ' ')
-            << (value.has_string_value() ? printable(value.string_value())
-                                         : std::to_string(static_cast<uint64_t>(value.number_value())))
-            << '\n';
+  std::println(std::cout, "{:{}}{}", name + ':', kNameWidth,
+               value.has_string_value() ? printable(value.string_value())
+                                        : std::to_string(static_cast<uint64_t>(value.number_value())));
 }
 
 }  // namespace
@@ -106,12 +106,11 @@ ByteView InputWithProgress::read(size_t count) {
   if (!enabled_ || Clock::now() < next_update_) return bytes;
   next_update_ = Clock::now() + 100ms;
   shown_ = true;
-  std::string line = std::to_string(done_ >> 20) + " MiB";
+  std::string line = formatted("{} MiB", done_ >> 20);
   if (const uint64_t total = file_.size().value_or(0); total >= done_ && total != 0) {
     constexpr size_t kWidth = 40;
     const size_t filled = done_ * kWidth / total;
-    line = "[" + std::string(filled, '#') + std::string(kWidth - filled, ' ') + "] " + line + " of " +
-           std::to_string(total >> 20);
+    line = formatted("[{}{}] {} of {}", std::string(filled, '#'), std::string(kWidth - filled, ' '), line, total >> 20);
   }
   std::cerr << kClearLine + line;
   return bytes;

@@ -7,6 +7,7 @@
 #include "client/sdk/policy_check.h"
 #include "client/sdk/proxy_client.h"
 #include "client/sdk/signature.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 
@@ -31,7 +32,7 @@ void write_binary(const Arguments& arguments, Visibility visibility, const std::
 void refuse_to_overwrite(const Arguments& arguments, const std::string& input) {
   std::error_code missing;
   if (arguments.output && std::filesystem::equivalent(*arguments.output, input, missing)) {
-    throw Error(Fault::kInvalid, "the output would overwrite " + input);
+    throw Error(Fault::kInvalid, "the output would overwrite {}", input);
   }
 }
 
@@ -40,7 +41,7 @@ auto load(const std::string& path, auto read) {
   try {
     return read(file);
   } catch (const Error& error) {
-    throw Error(error.fault(), path + ": " + error.what());
+    throw Error(error.fault(), "{}: {}", path, error.what());
   }
 }
 
@@ -106,8 +107,8 @@ void get_key(const Arguments& arguments) {
     return;
   }
   const Key key = fetch();
-  say("The key for " + in_quotes(key.label()) + " under " + describe(key.parameters().key()) +
-      " is in the profile. Use -o FILE for a copy.");
+  say(formatted("The key for {} under {} is in the profile. Use -o FILE for a copy.", in_quotes(key.label()),
+                describe(key.parameters().key())));
 }
 
 void encrypt(const Arguments& arguments) {
@@ -139,11 +140,11 @@ void reencrypt(const Arguments& arguments) {
     try {
       reencrypt_file(arguments, arguments.files[done]);
     } catch (const Error& error) {
-      throw Error(error.fault(),
-                  arguments.files[done] + ": " + error.what() + (done != 0 ? " (the files before it are done)" : ""));
+      throw Error(error.fault(), "{}: {}{}", arguments.files[done], error.what(),
+                  done != 0 ? " (the files before it are done)" : "");
     }
   }
-  say("Re-encrypted " + counted(arguments.files.size(), "file", "files") + ".");
+  say(formatted("Re-encrypted {}.", counted(arguments.files.size(), "file", "files")));
 }
 
 void sign(const Arguments& arguments) {
@@ -166,8 +167,8 @@ void verify(const Arguments& arguments) {
     return digest_of(in);
   }();
   portcullis::verify(file.for_verification(), signature, digest, arguments.signer);
-  say("Good signature by " + signature.signer() + " at " + format_time(signature.signed_at()) + ", from authority " +
-      describe(file.for_verification().key()));
+  say(formatted("Good signature by {} at {}, from authority {}", signature.signer(), format_time(signature.signed_at()),
+                describe(file.for_verification().key())));
 }
 
 void inspect(const Arguments& arguments) {

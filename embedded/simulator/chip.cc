@@ -23,7 +23,7 @@ constexpr avr_io_addr_t kEepromAddress = 0x41;
 Chip::Chip(const std::string& elf) : wear_(kEepromBytes) {
   avr_global_logger_set([](avr_t*, int, const char*, va_list) {});
   elf_firmware_t firmware{};
-  if (elf_read_firmware(elf.c_str(), &firmware) != 0) throw Error(Fault::kSystem, "cannot load " + elf);
+  if (elf_read_firmware(elf.c_str(), &firmware) != 0) throw Error(Fault::kSystem, "cannot load {}", elf);
   firmware.frequency = 16'000'000;
   flash_used_ = firmware.flashsize;
   avr_ = avr_make_mcu_by_name("atmega2560");

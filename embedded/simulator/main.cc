@@ -46,7 +46,8 @@ class Board {
     avr_irq_register_notify(
         uart(UART_IRQ_OUT_XOFF),
         [](avr_irq_t*, uint32_t full, void* self) { static_cast<Board*>(self)->has_room_ = full == 0; }, this);
-    std::cout << "listening on " << ptsname(terminal_) << '\n' << std::flush;
+    std::println(std::cout, "listening on {}", ptsname(terminal_));
+    std::cout.flush();
   }
 
   // No faster than the real chip.
@@ -103,8 +104,8 @@ class Board {
     if (word == "cut-input") input_until_cut_ = number;
     if (word == "cut-output") output_until_cut_ = number;
     if (word == "noise") noise_ = number;
-    std::cout << chip_.flash_used() << ' ' << chip_.ram_used() << ' ' << cuts_ + chip_.power_losses() << '\n'
-              << std::flush;
+    std::println(std::cout, "{} {} {}", chip_.flash_used(), chip_.ram_used(), cuts_ + chip_.power_losses());
+    std::cout.flush();
   }
 
   Chip chip_;
