@@ -10,7 +10,7 @@ namespace portcullis {
 v1::Principal existing_principal(Database& database, const std::string& name) {
   std::optional<v1::Principal> principal = store::principal(database, name);
   if (principal) return std::move(*principal);
-  throw Error(Fault::kNotFound, "there is no principal " + in_quotes(name) + "; `portcullis admin user add` adds one");
+  throw Error(Fault::kNotFound, "there is no principal {}; `portcullis admin user add` adds one", in_quotes(name));
 }
 
 const PublicParameters& AccessEditor::newest(const std::string& authority) {
@@ -64,7 +64,7 @@ void AccessEditor::revoke(const std::string& principal) {
   if (found.revoked()) return;
   store::revoke_principal(database_, principal);
   if (found.role() == v1::ROLE_ADMIN && !store::has_enrolled_admin(database_)) {
-    throw Error(Fault::kInvalid, in_quotes(principal) + " is the last admin; enrol another first");
+    throw Error(Fault::kInvalid, "{} is the last admin; enrol another first", in_quotes(principal));
   }
   for (const v1::Grant& grant : store::grants(database_, principal)) {
     store::remove_grant(database_, principal, grant);

@@ -14,21 +14,20 @@ constexpr size_t kItemsPerTurn = 8;
 v1::Principal identify(const std::string& id, Database& database) {
   std::optional<v1::Principal> holder = store::holder_of_certificate(database, id);
   if (!holder) {
-    throw Error(Fault::kUnauthenticated, std::string(id.empty() ? "this call needs a client certificate"
-                                                                : "the client certificate is no longer valid") +
-                                             "; run `portcullis login` with a new token");
+    throw Error(Fault::kUnauthenticated, "{}; run `portcullis login` with a new token",
+                id.empty() ? "this call needs a client certificate" : "the client certificate is no longer valid");
   }
   if (!holder->held()) return std::move(*holder);
   throw Error(Fault::kUnauthenticated,
-              in_quotes(holder->name()) +
-                  " is held since the server was restored; an admin can end that with `portcullis admin user confirm`");
+              "{} is held since the server was restored; an admin can end that with `portcullis admin user confirm`",
+              in_quotes(holder->name()));
 }
 
 void check_role(const v1::Principal& caller, Callers callers) {
   if (callers == Callers::kAdmins && caller.role() != v1::ROLE_ADMIN)
-    throw Error(Fault::kDenied, in_quotes(caller.name()) + " is not an admin");
+    throw Error(Fault::kDenied, "{} is not an admin", in_quotes(caller.name()));
   if (callers == Callers::kProxies && caller.role() != v1::ROLE_PROXY)
-    throw Error(Fault::kDenied, in_quotes(caller.name()) + " is not a proxy");
+    throw Error(Fault::kDenied, "{} is not a proxy", in_quotes(caller.name()));
 }
 
 // A change may wait in the journal behind its own caller's revocation.

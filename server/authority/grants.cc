@@ -21,7 +21,7 @@ auto read_grant(const PublicParameters& parameters, const v1::Grant& grant, auto
   try {
     return parse(parameters.schema(), grant.value(), Origin::kStored);
   } catch (const Error& error) {
-    throw Error(Fault::kDenied, std::string("the grant does not fit this version's schema: ") + error.what());
+    throw Error(Fault::kDenied, "the grant does not fit this version's schema: {}", error.what());
   }
 }
 
@@ -94,9 +94,9 @@ const v1::Grant& Rights::find_grant(v1::Grant::Kind kind, const std::string& wha
     if (best == nullptr || grant.first_version() < best->first_version()) best = &grant;
   }
   if (best == nullptr) {
-    throw Error(Fault::kDenied, in_quotes(principal_) + " may not " + what + " under authority " +
-                                    in_quotes(parameters_.key().context().authority) +
-                                    "; an admin can allow it with `portcullis admin grant" + option + "`");
+    throw Error(Fault::kDenied,
+                "{} may not {} under authority {}; an admin can allow it with `portcullis admin grant{}`",
+                in_quotes(principal_), what, in_quotes(parameters_.key().context().authority), option);
   }
   check_reaches(best->first_version());
   return *best;
@@ -107,9 +107,8 @@ void Rights::check_signing() const { find_grant(v1::Grant::KIND_SIGN, "sign", ""
 void Rights::check_reaches(uint32_t first_version) const {
   const KeyContext& context = parameters_.key().context();
   if (context.version >= first_version) return;
-  throw Error(Fault::kDenied, in_quotes(principal_) + " may not have a key for " +
-                                  describe_version(context.authority, context.version) +
-                                  ": their access starts at version " + std::to_string(first_version));
+  throw Error(Fault::kDenied, "{} may not have a key for {}: their access starts at version {}", in_quotes(principal_),
+              describe_version(context.authority, context.version), first_version);
 }
 
 std::string Rights::identity_label(const std::string& typed) const {
@@ -131,7 +130,7 @@ std::string Rights::policy_label(const v1::IssueKeysRequest::Item& item) const {
   Policy both = surely_implies(granted, asked) ? granted : asked;
   if (!surely_implies(both, granted)) both = at_least(schema, 2, {granted, asked});
   if (!can_hold(schema, both))
-    throw Error(Fault::kDenied, "the grant " + in_quotes(grant.value()) + " allows nothing that was asked for");
+    throw Error(Fault::kDenied, "the grant {} allows nothing that was asked for", in_quotes(grant.value()));
   return canonical_text(schema, both);
 }
 

@@ -1,6 +1,7 @@
 #include "server/authority/housekeeping.h"
 
 #include "client/sdk/clock.h"
+#include "lattice/base/format.h"
 #include "server/authority/rotation.h"
 #include "server/common/call.h"
 #include "server/common/log.h"
@@ -39,8 +40,7 @@ void Housekeeping::start_due_work() {
                              },
                              [working = working_](const std::optional<Error>& error) {
                                if (error)
-                                 write_log(LogLevel::kError,
-                                           std::string("a scheduled change failed: ") + error->what());
+                                 write_log(LogLevel::kError, formatted("a scheduled change failed: {}", error->what()));
                                *working = false;
                              }});
 }

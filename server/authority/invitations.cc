@@ -38,16 +38,18 @@ v1::Role role_after_adding(const std::optional<v1::Principal>& existing, const v
   if (!existing || request.new_person()) return named ? request.role() : v1::ROLE_USER;
   if (existing->revoked()) {
     if (request.same_person()) return named ? request.role() : existing->role();
-    throw Error(Fault::kExists, in_quotes(existing->name()) + " was revoked; add it again as --same-person, or as " +
-                                    "--new-person, who cannot read what was encrypted before");
+    throw Error(
+        Fault::kExists,
+        "{} was revoked; add it again as --same-person, or as --new-person, who cannot read what was encrypted before",
+        in_quotes(existing->name()));
   }
   if (existing->enrolled() && !request.same_person()) {
-    throw Error(Fault::kExists,
-                in_quotes(existing->name()) + " is enrolled already; --same-person enrols another machine for them");
+    throw Error(Fault::kExists, "{} is enrolled already; --same-person enrols another machine for them",
+                in_quotes(existing->name()));
   }
   if (named && request.role() != existing->role()) {
-    throw Error(Fault::kExists,
-                in_quotes(existing->name()) + " exists already, with the role " + name_of(existing->role()));
+    throw Error(Fault::kExists, "{} exists already, with the role {}", in_quotes(existing->name()),
+                name_of(existing->role()));
   }
   return existing->role();
 }

@@ -82,7 +82,7 @@ void backup(const Arguments& a) {
   for (const std::string& own : {settings.database, settings.seal_key, a.folder.settings().filename().string()}) {
     std::error_code missing;
     if (equivalent(a.folder.root / own, a.file, missing))
-      throw Error(Fault::kInvalid, "the backup would overwrite " + a.file);
+      throw Error(Fault::kInvalid, "the backup would overwrite {}", a.file);
   }
   OutputFile out(a.file, Visibility::kOwnerOnly);
   if (out.is_terminal()) throw Error(Fault::kInvalid, "a backup is binary; use a file or a pipe");

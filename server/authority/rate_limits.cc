@@ -16,8 +16,7 @@ void RateLimits::charge(const std::string& principal, uint32_t per_second, size_
   }
   Clock::time_point& paid_off_at = paid_off_at_[principal];
   if (paid_off_at >= now + 1s) {
-    throw Error(Fault::kOverloaded,
-                in_quotes(principal) + " is past its rate limit of " + std::to_string(per_second) + " a second");
+    throw Error(Fault::kOverloaded, "{} is past its rate limit of {} a second", in_quotes(principal), per_second);
   }
   paid_off_at = std::max(paid_off_at, now) + Clock::duration(1s) * static_cast<int64_t>(items) / per_second;
 }

@@ -1,5 +1,6 @@
 #include "server/authority/rotation.h"
 
+#include "lattice/base/format.h"
 #include "server/authority/versions.h"
 
 namespace portcullis {
@@ -7,7 +8,7 @@ namespace portcullis {
 void describe_new_version(v1::AuditRecord& record, const v1::PublicParameters& parameters) {
   record.set_authority(parameters.authority());
   record.set_version(parameters.version());
-  record.set_detail(parameters.parameter_set() + " " + hex(parameters.fingerprint()));
+  record.set_detail(formatted("{} {}", parameters.parameter_set(), hex(parameters.fingerprint())));
 }
 
 uint32_t Rotator::rotate(const std::string& authority, const std::optional<std::string>& schema, uint32_t least) const {

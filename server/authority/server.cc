@@ -1,6 +1,7 @@
 #include "server/authority/server.h"
 
 #include "client/sdk/profile.h"
+#include "lattice/base/format.h"
 #include "lattice/base/parallel.h"
 #include "server/authority/housekeeping.h"
 #include "server/authority/services.h"
@@ -88,7 +89,7 @@ class Server::Parts {
         }
       });
     } catch (...) {
-      write_log(LogLevel::kError, std::string("cannot load an authority: ") + current_error().what());
+      write_log(LogLevel::kError, formatted("cannot load an authority: {}", current_error().what()));
     }
   }
 

@@ -1,7 +1,6 @@
 #include "server/authority/settings.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/substitute.h>
 #include <toml++/toml.h>
 
 #include <functional>
@@ -10,6 +9,7 @@
 #include "client/sdk/clock.h"
 #include "client/sdk/io.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 #include "server/authority/storage/database.h"
 
@@ -24,7 +24,7 @@ std::string text(const toml::node& value) {
 size_t number(const toml::node& value, int64_t least, int64_t most) {
   const int64_t found = value.value_exact<int64_t>().value_or(-1);
   if (found < least || found > most) {
-    throw Error(Fault::kInvalid, absl::Substitute("expected a whole number from $0 to $1", least, most));
+    throw Error(Fault::kInvalid, "expected a whole number from {} to {}", least, most);
   }
   return found;
 }
@@ -38,7 +38,7 @@ std::chrono::seconds duration(const toml::node& value) {
 // An error that knows its line.
 struct Mistake : std::runtime_error {
   Mistake(const toml::source_region& where, const std::string& cause)
-      : runtime_error(std::to_string(where.begin.line) + ": " + cause) {}
+      : runtime_error(formatted("{}: {}", where.begin.line, cause)) {}
 };
 
 void for_each_entry(const toml::node& table,
@@ -48,7 +48,7 @@ void for_each_entry(const toml::node& table,
     try {
       read(name.str(), value);
     } catch (const Error& error) {
-      throw Mistake(value.source(), in_quotes(name.str()) + ": " + error.what());
+      throw Mistake(value.source(), formatted("{}: {}", in_quotes(name.str()), error.what()));
     }
   }
 }
@@ -59,8 +59,8 @@ void read_table(const toml::node& table, const std::map<std::string_view, std::f
   for_each_entry(table, [&](std::string_view name, Value value) {
     if (const auto setter = setters.find(name); setter != setters.end()) return setter->second(value);
     std::string names;
-    for (const auto& [known, setter] : setters) names += " " + std::string(known);
-    throw Error(Fault::kInvalid, "unknown setting; the settings are:" + names);
+    for (const auto& [known, setter] : setters) names += formatted(" {}", known);
+    throw Error(Fault::kInvalid, "unknown setting; the settings are:{}", names);
   });
 }
 
@@ -136,16 +136,16 @@ std::string toml_string(const std::string& value) {
 Settings Settings::load(const ServerFolder& folder) {
   const std::filesystem::path path = folder.settings();
   if (exists(path)) return parse(read_file(path), path);
-  throw Error(Fault::kNotFound, path.string() + " does not exist; `portcullis-server init` sets up a new server");
+  throw Error(Fault::kNotFound, "{} does not exist; `portcullis-server init` sets up a new server", path.string());
 }
 
 Settings Settings::parse(const std::string& toml, const std::string& origin) {
   try {
     return read_settings(toml::parse(toml));
   } catch (const toml::parse_error& error) {
-    throw Error(Fault::kInvalid, origin + ":" + Mistake(error.source(), error.what()).what());
+    throw Error(Fault::kInvalid, "{}:{}", origin, Mistake(error.source(), error.what()).what());
   } catch (const Mistake& mistake) {
-    throw Error(Fault::kInvalid, origin + ":" + mistake.what());
+    throw Error(Fault::kInvalid, "{}:{}", origin, mistake.what());
   }
 }
 
@@ -154,57 +154,55 @@ std::string Settings::database_location(const ServerFolder& folder) const {
 }
 
 std::string Settings::to_toml() const {
-  return absl::Substitute(R"(# The host that clients connect to. It goes into join tokens and the server's certificate.
-name = "$0"
+  return formatted(R"(# The host that clients connect to. It goes into join tokens and the server's certificate.
+name = "{}"
 
 # Where to listen. Port 0 picks a free one.
-listen = "$1"
+listen = "{}"
 
 # With replicas, a load balancer or NAT: each HOST:PORT that clients should try, with commas between them.
-addresses = "$2"
+addresses = "{}"
 
 # Prometheus metrics, over plain HTTP at /metrics. Empty turns them off.
-metrics_listen = "$3"
+metrics_listen = "{}"
 
 # A SQLite file, or postgresql://USER@HOST/NAME. Paths are relative to this folder.
-database = $4
+database = {}
 
 # A file, "command:..." or "pkcs11:...". Nothing stored opens without it, and no backup contains it.
-seal_key = $5
+seal_key = {}
 
 # debug, info, warning or error.
-log_level = "$6"
+log_level = "{}"
 
-)",
-                          name, listen.text(), to_text(addresses), metrics_listen ? metrics_listen->text() : "",
-                          toml_string(database), toml_string(seal_key), log_level) +
-         absl::Substitute(
-             R"(# How long a join token works, and a client's certificate. A certificate renews itself after a third of its life.
-token_lifetime = "$0"
-certificate_lifetime = "$1"
+# How long a join token works, and a client's certificate. A certificate renews itself after a third of its life.
+token_lifetime = "{}"
+certificate_lifetime = "{}"
 
 # No admin can have a version destroyed sooner than this.
-shortest_destroy_delay = "$2"
+shortest_destroy_delay = "{}"
 
 # Threads that compute. 0 is one for each processor.
-workers = $3
+workers = {}
 
 # Keys, signatures and other requests in progress at once. Past it, callers get RESOURCE_EXHAUSTED.
-max_in_flight = $4
+max_in_flight = {}
 
 # The same, a second, for each principal without a limit of its own. 0 is no limit.
-rate_limit = $5
+rate_limit = {}
 
 # Perturbations kept ready for each authority version in use, and the memory for all of them together.
-pool_depth = $6
-pool_memory_mib = $7
+pool_depth = {}
+pool_memory_mib = {}
 )",
-             format_duration(token_lifetime), format_duration(certificate_lifetime),
-             format_duration(shortest_destroy_delay), workers, max_in_flight, rate_limit, pool_depth, pool_memory_mib);
+                   name, listen.text(), to_text(addresses), metrics_listen ? metrics_listen->text() : "",
+                   toml_string(database), toml_string(seal_key), log_level, format_duration(token_lifetime),
+                   format_duration(certificate_lifetime), format_duration(shortest_destroy_delay), workers,
+                   max_in_flight, rate_limit, pool_depth, pool_memory_mib);
 }
 
 std::string with_setting(const std::string& toml, const std::string& name, const std::string& value) {
-  const std::string assignment = name + " = " + toml_string(value) + "\n";
+  const std::string assignment = formatted("{} = {}\n", name, toml_string(value));
   const toml::table table = toml::parse(toml);
   const toml::node* old = table.get(name);
   const toml::source_region where = old != nullptr ? old->source() : toml::source_region();

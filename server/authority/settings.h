@@ -60,7 +60,8 @@ struct Settings {
 
   // Where clients reach a server that is bound to `port`.
   std::vector<Address> advertised(uint16_t port) const {
-    return addresses.empty() ? std::vector{Address{name, port}} : addresses;
+    if (!addresses.empty()) return addresses;
+    return {Address{name, port}};
   }
 
   // For `open_database`.

@@ -5,6 +5,7 @@
 
 #include "client/sdk/io.h"
 #include "client/sdk/profile.h"
+#include "lattice/base/format.h"
 #include "server/authority/storage/journal.h"
 #include "server/authority/storage/migrations.h"
 #include "server/authority/storage/store.h"
@@ -28,7 +29,7 @@ Profile enrol_first_admin(Database& database, const Installation& installation, 
   const auto certificate = installation.ca().certify_client(*key, v1::ROLE_ADMIN, settings.certificate_lifetime);
   store::reinstate_admin(database, name);
   store::add_certificate(database, certificate.id, name, certificate.expires_at);
-  append_records(database, {server_record("principal.enrol", name + ", certificate " + certificate.id)});
+  append_records(database, {server_record("principal.enrol", formatted("{}, certificate {}", name, certificate.id))});
   return {{},
           settings.advertised(settings.listen.port),
           name,
@@ -54,7 +55,7 @@ void fill_new_folder(const ServerFolder& folder, const std::string& settings_tom
   if (needs_seal_file) paths.push_back(seal_file);
   for (const fs::path& path : paths) {
     if (exists(symlink_status(path)))
-      throw Error(Fault::kExists, path.string() + " exists already, and setting up a server overwrites nothing");
+      throw Error(Fault::kExists, "{} exists already, and setting up a server overwrites nothing", path.string());
   }
   try {
     if (needs_seal_file) create_seal_file(seal_file);

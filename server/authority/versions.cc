@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lattice/base/format.h"
 #include "server/common/call.h"
 #include "server/common/log.h"
 #include "server/common/process_limits.h"
@@ -46,8 +47,10 @@ LiveVersions::LiveVersions(const Settings& settings, const SealKey& seal_key, Me
   pool_bytes_ = std::min(wanted_for_pools, share);
   trapdoor_bytes_ = std::min(kMostTrapdoorBytes, share);
   if (pool_bytes_ < wanted_for_pools) {
-    write_log(LogLevel::kWarning, "pools are limited to " + std::to_string(pool_bytes_ >> 10) +
-                                      " KiB, a quarter of the memory that this process may lock; raise `ulimit -l`");
+    write_log(
+        LogLevel::kWarning,
+        formatted("pools are limited to {} KiB, a quarter of the memory that this process may lock; raise `ulimit -l`",
+                  pool_bytes_ >> 10));
   }
 }
 
@@ -102,7 +105,7 @@ bool LiveVersions::refill_one() {
     emptiest->pool.refill();
     return true;
   } catch (...) {
-    write_log(LogLevel::kWarning, std::string("cannot refill a pool: ") + current_error().what());
+    write_log(LogLevel::kWarning, formatted("cannot refill a pool: {}", current_error().what()));
     return false;
   }
 }

@@ -109,7 +109,7 @@ Acceptor::Acceptor(Address listen, Handler handler) : address_(std::move(listen)
   try {
     sockets_ = std::make_unique<Sockets>(address_, std::move(handler));
   } catch (const boost::system::system_error& error) {
-    throw Error(Fault::kSystem, "cannot listen on " + address_.text() + ": " + error.code().message());
+    throw Error(Fault::kSystem, "cannot listen on {}: {}", address_.text(), error.code().message());
   }
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "client/sdk/address.h"
+#include "lattice/base/format.h"
 #include "server/common/log.h"
 #include "server/common/workers.h"
 
@@ -16,7 +17,7 @@ void serve_until_stopped(const auto&... arguments) {
   wait_for_stop_signal([&] {
     daemon.emplace(arguments...);
     if (const auto& metrics = daemon->metrics_address()) {
-      write_log(LogLevel::kInfo, "metrics on http://" + metrics->text() + "/metrics");
+      write_log(LogLevel::kInfo, formatted("metrics on http://{}/metrics", metrics->text()));
     }
     std::cout << "listening on " << daemon->address().text() << '\n' << std::flush;
   });

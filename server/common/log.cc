@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 
 namespace portcullis {
@@ -29,13 +30,12 @@ spdlog::logger& logger() {
 void start_logging(const std::string& level) {
   const spdlog::level::level_enum parsed = spdlog::level::from_str(level);
   if (std::ranges::find(kLevels, parsed) == kLevels.end()) {
-    throw Error(Fault::kInvalid,
-                "unknown log_level " + in_quotes(level) + "; the choices are debug, info, warning, error");
+    throw Error(Fault::kInvalid, "unknown log_level {}; the choices are debug, info, warning, error", in_quotes(level));
   }
   logger().set_level(parsed);
   gpr_set_log_function([](gpr_log_func_args* entry) {
     write_log(entry->severity == GPR_LOG_SEVERITY_ERROR ? LogLevel::kWarning : LogLevel::kDebug,
-              std::string("gRPC: ") + entry->message);
+              formatted("gRPC: {}", entry->message));
   });
 }
 

@@ -17,9 +17,10 @@ Metrics::Metrics(std::optional<Address> listen)
   try {
     exposer_ = std::make_unique<prometheus::Exposer>(address_->text(), 1);
   } catch (const std::exception&) {
-    throw Error(Fault::kSystem,
-                "cannot serve metrics on " + address_->text() +
-                    ": the port is in use, or the IP address is not this machine's; see metrics_listen");
+    throw Error(
+        Fault::kSystem,
+        "cannot serve metrics on {}: the port is in use, or the IP address is not this machine's; see metrics_listen",
+        address_->text());
   }
   exposer_->RegisterCollectable(registry_);
   address_->port = static_cast<uint16_t>(exposer_->GetListeningPorts().front());

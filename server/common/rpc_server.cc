@@ -8,6 +8,7 @@
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_context.h>
 
+#include "lattice/base/format.h"
 #include "server/common/log.h"
 
 namespace portcullis {
@@ -108,7 +109,7 @@ grpc::Status Method::conclude(Clock::time_point started, const std::optional<Err
   const grpc::StatusCode code = status_of(error->fault());
   calls_.Add({{"method", name_}, {"code", kStatusNames.at(code)}}).Increment();
   const bool our_fault = code == grpc::INTERNAL || code == grpc::DATA_LOSS;
-  write_log(our_fault ? LogLevel::kError : LogLevel::kDebug, name_ + " failed: " + error->what());
+  write_log(our_fault ? LogLevel::kError : LogLevel::kDebug, formatted("{} failed: {}", name_, error->what()));
   // The message travels in a header, and clients refuse large ones.
   constexpr size_t kLongestMessage = 2000;
   return {code, std::string(error->what()).substr(0, kLongestMessage)};

@@ -13,11 +13,12 @@ namespace asio = boost::asio;
 
 class Workers::Pool {
  public:
-  Pool(size_t threads, std::function<bool()> idle_step) : idle_step_(std::move(idle_step)), threads_(threads) {}
+  Pool(size_t threads, std::move_only_function<bool()> idle_step)
+      : idle_step_(std::move(idle_step)), threads_(threads) {}
 
   void post(Task task) {
     ++waiting_;
-    asio::post(threads_, [this, task = std::move(task)] {
+    asio::post(threads_, [this, task = std::move(task)] mutable {
       --waiting_;
       task();
       idle_work_wanted_ = true;
@@ -50,14 +51,14 @@ class Workers::Pool {
     });
   }
 
-  std::function<bool()> idle_step_;
+  std::move_only_function<bool()> idle_step_;
   std::atomic<size_t> waiting_ = 0;
   std::atomic<bool> idle_work_wanted_ = false;
   std::atomic<bool> idle_step_scheduled_ = false;
   asio::thread_pool threads_;
 };
 
-Workers::Workers(size_t threads, std::function<bool()> idle_step)
+Workers::Workers(size_t threads, std::move_only_function<bool()> idle_step)
     : threads_(threads), pool_(std::make_unique<Pool>(threads, std::move(idle_step))) {}
 
 Workers::~Workers() = default;

@@ -9,11 +9,11 @@ namespace portcullis {
 // The threads that do a server's computing. No task may throw.
 class Workers {
  public:
-  using Task = std::function<void()>;
+  using Task = std::move_only_function<void()>;
 
   // `idle_step` does one small piece of background work, and says whether there is more. It runs only while no task
   // is waiting, and is tried again after every task.
-  explicit Workers(size_t threads, std::function<bool()> idle_step = [] { return false; });
+  explicit Workers(size_t threads, std::move_only_function<bool()> idle_step = [] { return false; });
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers();

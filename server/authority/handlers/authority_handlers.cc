@@ -18,7 +18,7 @@ std::chrono::seconds destroy_delay(const Settings& settings, uint32_t seconds) {
   const std::chrono::seconds shortest = settings.shortest_destroy_delay;
   if (seconds == 0) return std::max<std::chrono::seconds>(shortest, std::chrono::days(7));
   if (seconds >= shortest.count()) return std::chrono::seconds(seconds);
-  throw Error(Fault::kInvalid, "this server's shortest_destroy_delay is " + format_duration(shortest));
+  throw Error(Fault::kInvalid, "this server's shortest_destroy_delay is {}", format_duration(shortest));
 }
 
 v1::Authority with_schema(Database& database, const std::string& name) {
@@ -34,8 +34,8 @@ void check_grants_fit(Database& database, const std::string& name) {
     try {
       checked_grant(*newest, grant);
     } catch (const Error& error) {
-      throw Error(Fault::kInvalid,
-                  "the grant of " + in_quotes(principal) + " must change before the schema can: " + error.what());
+      throw Error(Fault::kInvalid, "the grant of {} must change before the schema can: {}", in_quotes(principal),
+                  error.what());
     }
   }
 }
@@ -47,8 +47,10 @@ std::string canonical_authority(const std::string& name) {
   const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-'; };
   if (name.empty() || name.size() > kLongestName || !absl::ascii_isalnum(name[0]) ||
       !std::ranges::all_of(name, allowed)) {
-    throw Error(Fault::kInvalid, in_quotes(name) + " is not an authority's name, which is 1 to 63 letters, digits, " +
-                                     "'.', '_' and '-', starting with a letter or digit");
+    throw Error(Fault::kInvalid,
+                "{} is not an authority's name, which is 1 to 63 letters, digits, '.', '_' and '-', starting with a "
+                "letter or digit",
+                in_quotes(name));
   }
   return absl::AsciiStrToLower(name);
 }
@@ -106,7 +108,7 @@ Plan set_version_state(Context& context, const v1::SetVersionStateRequest& reque
           [&, name, state, destroy_at, &seal_key = context.server.seal_key](Database& database, Records& records) {
             const store::VersionId id = store::find_version(database, name, request.version());
             if (id.state == Version::STATE_DESTROYED)
-              throw Error(Fault::kNotFound, describe_version(name, id.number) + " is destroyed");
+              throw Error(Fault::kNotFound, "{} is destroyed", describe_version(name, id.number));
             if (state != Version::STATE_ENABLED && id.number == store::find_version(database, name, 0).number) {
               Rotator{database, records, seal_key}.rotate(name);
             }

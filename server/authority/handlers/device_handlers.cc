@@ -3,6 +3,7 @@
 #include "server/authority/handlers/device_handlers.h"
 
 #include "client/sdk/rpc.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 #include "lattice/rlwe/device_protocol.h"
@@ -30,16 +31,17 @@ class Fleet {
           (grant.value() == "*" || identity_matches(grant.value(), name)))
         return;
     }
-    throw Error(Fault::kDenied, in_quotes(caller_) + " has no grant for that on the device " + in_quotes(name) +
-                                    "; an admin can give one with `portcullis admin device grant`");
+    throw Error(Fault::kDenied,
+                "{} has no grant for that on the device {}; an admin can give one with `portcullis admin device grant`",
+                in_quotes(caller_), in_quotes(name));
   }
 
   store::Device usable(std::optional<store::Device> device) const {
     if (!device) throw Error(Fault::kDenied, "the device is not registered with this server");
     const v1::Principal principal = *store::principal(database_, device->name);
     if (!principal.revoked() && !principal.held()) return std::move(*device);
-    throw Error(Fault::kDenied, "the device " + in_quotes(device->name) +
-                                    (principal.held() ? " is held since a restore" : " is revoked"));
+    throw Error(Fault::kDenied, "the device {} is {}", in_quotes(device->name),
+                principal.held() ? "held since a restore" : "revoked");
   }
 
   store::Device named(const std::string& name) const { return usable(store::device_named(database_, name)); }
@@ -54,7 +56,7 @@ class Fleet {
   void set_provision(const std::string& name, const Secret& secret, ByteView settings) const {
     SecretBytes provision(secret.begin(), secret.end());
     provision.push_back(static_cast<uint8_t>(settings.size()));
-    provision.insert(provision.end(), settings.begin(), settings.end());
+    provision.append_range(settings);
     provision.resize(PCL_PROVISION_BYTES);
     store::put_secret(database_, row_of(name), server_.seal_key.seal(row_of(name), provision));
   }
@@ -77,7 +79,7 @@ Plan with_fleet(const Context& context, size_t records, std::function<void(const
 
 size_t checked_count(int count, size_t most) {
   if (count == 0 || static_cast<size_t>(count) > most)
-    throw Error(Fault::kInvalid, "the call is limited to 1 to " + std::to_string(most) + " items");
+    throw Error(Fault::kInvalid, "the call is limited to 1 to {} items", most);
   return count;
 }
 
@@ -92,7 +94,7 @@ std::vector<SecretBytes> open_texts(const Context& context, const v1::DeviceText
     throw Error(Fault::kInvalid, "the texts are not sealed to this server's key for devices");
   }
   if (std::ranges::all_of(texts, [&](const SecretBytes& text) { return text.size() <= longest; })) return texts;
-  throw Error(Fault::kInvalid, "a device takes up to " + std::to_string(longest) + " bytes of that");
+  throw Error(Fault::kInvalid, "a device takes up to {} bytes of that", longest);
 }
 
 std::string select_device(Context& context, const std::string& typed, std::initializer_list<v1::Grant::Kind> any_of) {
@@ -113,10 +115,9 @@ SecretBytes open_reading(const Fleet& fleet, ByteView reading, std::string& name
   std::memcpy(&position, &reading[PCL_ID_BYTES], sizeof position);
   std::optional<SecretBytes> text =
       Aead(fleet.secret_of(name)).open(position, {}, reading.subspan(PCL_ID_BYTES + PCL_POSITION_BYTES));
-  if (!text || position < 0) throw Error(Fault::kDamaged, "a reading from " + in_quotes(name) + " was altered");
+  if (!text || position < 0) throw Error(Fault::kDamaged, "a reading from {} was altered", in_quotes(name));
   if (position <= device.last_reading)
-    throw Error(Fault::kDenied,
-                "a reading from " + in_quotes(name) + " is replayed, or older than one that was opened");
+    throw Error(Fault::kDenied, "a reading from {} is replayed, or older than one that was opened", in_quotes(name));
   device.last_reading = position;
   device.provisioned = true;
   store::put_device(fleet.database(), device);
@@ -135,11 +136,11 @@ Plan register_device(Context& context, const v1::RegisterDeviceRequest& request,
   const EnvelopeSender checks_the_key(request.public_key(), kDeviceDegree);
   store::Device device = {name, std::string(PCL_ID_BYTES, '\0'), request.public_key()};
   Hash::shake256(writable_bytes(device.id), device.public_key);
-  context.record.set_detail(name + " " + hex(device.id));
+  context.record.set_detail(formatted("{} {}", name, hex(device.id)));
   return with_fleet(context, 1, [&, device](const Fleet& fleet, Records&) {
     const std::optional<v1::Principal> taken = store::principal(fleet.database(), device.name);
     if (taken && (taken->role() != v1::ROLE_DEVICE || (taken->enrolled() && !taken->revoked()))) {
-      throw Error(Fault::kExists, in_quotes(device.name) + " is taken; an admin can revoke a device to free its name");
+      throw Error(Fault::kExists, "{} is taken; an admin can revoke a device to free its name", in_quotes(device.name));
     }
     if (store::device_with_id(fleet.database(), device.id))
       throw Error(Fault::kExists, "that key is registered already");
@@ -185,7 +186,7 @@ Plan finish_provisioning(Context& context, const v1::FinishProvisioningRequest& 
     records[0].set_detail(name);
     store::Device device = fleet.named(name);
     if (!equal_in_constant_time(sha256(request.confirmation()), std::exchange(device.challenge, {}))) {
-      throw Error(Fault::kDenied, "that is not the confirmation of the latest offer to " + in_quotes(name));
+      throw Error(Fault::kDenied, "that is not the confirmation of the latest offer to {}", in_quotes(name));
     }
     device.provisioned = true;
     store::put_device(fleet.database(), device);

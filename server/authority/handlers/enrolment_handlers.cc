@@ -1,6 +1,7 @@
 // The three ways to a certificate.
 #include "client/sdk/clock.h"
 #include "client/sdk/names.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 #include "server/authority/access_editor.h"
 #include "server/authority/handlers/handlers.h"
@@ -12,7 +13,7 @@ namespace {
 
 void check_usable(const std::optional<store::StoredToken>& token) {
   const auto refuse = [](const std::string& cause) {
-    throw Error(Fault::kDenied, "the join token " + cause + "; ask an admin for a new one");
+    throw Error(Fault::kDenied, "the join token {}; ask an admin for a new one", cause);
   };
   if (!token) return refuse("is not known to this server");
   if (token->state != "open") refuse("was already " + token->state);
@@ -21,8 +22,8 @@ void check_usable(const std::optional<store::StoredToken>& token) {
 
 void check_expected(const std::string& expected, const std::string& principal) {
   if (expected.empty() || expected == principal) return;
-  throw Error(Fault::kExists, "the token is for " + in_quotes(principal) + ", and the profile for " +
-                                  in_quotes(expected) + "; name another with --profile");
+  throw Error(Fault::kExists, "the token is for {}, and the profile for {}; name another with --profile",
+              in_quotes(principal), in_quotes(expected));
 }
 
 // Within the change, so that the role is still the principal's.
@@ -43,7 +44,7 @@ void certify(Resources& server, Database& database, Records& records, const std:
 // An identity provider may use a name again, and must not take over one that was enrolled without it.
 void check_may_sign_in(Database& database, const Claims& claims) {
   const auto refuse = [&](const std::string& cause) {
-    throw Error(Fault::kDenied, in_quotes(claims.principal) + " " + cause);
+    throw Error(Fault::kDenied, "{} {}", in_quotes(claims.principal), cause);
   };
   if (store::join_token(database, claims.digest)) refuse("has used this ID token already; get a new one");
   const std::optional<v1::Principal> principal = store::principal(database, claims.principal);
@@ -81,7 +82,7 @@ void apply_claims(const Resources& server, Database& database, Records& records,
       editor.remove(claims.principal, grant);
     }
     add_record(records, attributes ? "grant.add" : "grant.remove", authority,
-               claims.principal + ": " + describe_grant(*change.grants().rbegin()));
+               formatted("{}: {}", claims.principal, describe_grant(*change.grants().rbegin())));
   }
   editor.finish();
 }

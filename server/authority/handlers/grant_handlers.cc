@@ -40,8 +40,8 @@ Plan add_grant(Context& context, const v1::AddGrantRequest& request, v1::AccessC
   const auto add = [&, grant = selected(context, request.grant())](AccessEditor& editor,
                                                                    const v1::Principal& principal) {
     if (principal.revoked()) {
-      throw Error(Fault::kInvalid,
-                  in_quotes(principal.name()) + " is revoked; `portcullis admin user add` brings a name back");
+      throw Error(Fault::kInvalid, "{} is revoked; `portcullis admin user add` brings a name back",
+                  in_quotes(principal.name()));
     }
     editor.add(principal.name(), grant, request.from_now());
   };
@@ -52,7 +52,7 @@ Plan remove_grants(Context& context, const v1::RemoveGrantsRequest& request, v1:
   const auto remove = [which = selected(context, request.grant())](AccessEditor& editor,
                                                                    const v1::Principal& principal) {
     if (editor.remove(principal.name(), which)) return;
-    throw Error(Fault::kNotFound, in_quotes(principal.name()) + " has no such grant");
+    throw Error(Fault::kNotFound, "{} has no such grant", in_quotes(principal.name()));
   };
   return edit_access(context, request.principal(), response, remove);
 }

@@ -1,4 +1,5 @@
 #include "client/sdk/names.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 #include "lattice/rlwe/envelope.h"
@@ -30,13 +31,12 @@ class Importer {
     v1::Grant wanted = row.grant();
     wanted.set_authority(canonical_authority(wanted.authority()));
     const v1::Grant grant = editor_.add(name, wanted);
-    add_record(records_, "grant.add", grant.authority(), name + ": " + describe_grant(grant));
+    add_record(records_, "grant.add", grant.authority(), formatted("{}: {}", name, describe_grant(grant)));
     if (grant.kind() == v1::Grant::KIND_IDENTITY) return;
     const auto& [value, number] =
         given_.try_emplace({name, grant.authority(), grant.kind()}, grant.value(), row.number()).first->second;
     if (value != grant.value()) {
-      throw Error(Fault::kInvalid,
-                  "it would replace the grant in row " + std::to_string(number) + "; put both in one row");
+      throw Error(Fault::kInvalid, "it would replace the grant in row {}; put both in one row", number);
     }
   }
 
@@ -51,7 +51,7 @@ class Importer {
     const v1::Role role = role_after_adding(existing, request);
     if (existing) return;
     store::add_principal(database_, name, role);
-    add_record(records_, "principal.add", "", name_of(role) + " " + name);
+    add_record(records_, "principal.add", "", formatted("{} {}", name_of(role), name));
     v1::AddPrincipalResponse& invitation = *response_.add_invitations();
     invitation.set_name(name);
     invitation.set_sealed_token(
@@ -84,8 +84,7 @@ Plan import_rows(Context& context, const v1::ImportRequest& request, v1::ImportR
                 importer.add(row);
               } catch (const Error& error) {
                 if (error.fault() == Fault::kUnavailable) throw;
-                throw Error(Fault::kInvalid,
-                            "nothing was imported: row " + std::to_string(row.number()) + ": " + error.what());
+                throw Error(Fault::kInvalid, "nothing was imported: row {}: {}", row.number(), error.what());
               }
             }
             importer.finish();

@@ -1,5 +1,6 @@
 #include "client/sdk/names.h"
 #include "client/sdk/rpc.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 #include "lattice/rlwe/envelope.h"
@@ -36,19 +37,20 @@ Plan add_principal(Context& context, const v1::AddPrincipalRequest& request, v1:
   response.set_name(canonical_identity(request.name()));
   const EnvelopeSender envelope(request.reply_key());
   response.set_reply_capsule(envelope.capsule().string());
-  return {{context.record}, [&, envelope, &server = context.server](Database& database, Records& records) {
-            const std::string& name = response.name();
-            const v1::Role role = role_after_adding(store::principal(database, name), request);
-            records[0].set_detail(name_of(role) + " " + name + (request.new_person() ? ", a new person" : ""));
-            store::add_principal(database, name, role);
-            if (request.new_person()) {
-              store::set_account(database, name, {});
-              close_history({database, records, server.seal_key}, name);
-            }
-            const Inviter inviter(server.ca, server.settings, server.port);
-            response.set_sealed_token(envelope.seal(0, name, inviter.invite(database, name)));
-            response.set_expires_at(inviter.expires_at());
-          }};
+  return {
+      {context.record}, [&, envelope, &server = context.server](Database& database, Records& records) {
+        const std::string& name = response.name();
+        const v1::Role role = role_after_adding(store::principal(database, name), request);
+        records[0].set_detail(formatted("{} {}{}", name_of(role), name, request.new_person() ? ", a new person" : ""));
+        store::add_principal(database, name, role);
+        if (request.new_person()) {
+          store::set_account(database, name, {});
+          close_history({database, records, server.seal_key}, name);
+        }
+        const Inviter inviter(server.ca, server.settings, server.port);
+        response.set_sealed_token(envelope.seal(0, name, inviter.invite(database, name)));
+        response.set_expires_at(inviter.expires_at());
+      }};
 }
 
 Plan confirm_principals(Context& context, const v1::ConfirmPrincipalsRequest& request,
@@ -76,7 +78,7 @@ Plan confirm_principals(Context& context, const v1::ConfirmPrincipalsRequest& re
 Plan set_rate_limit(Context& context, const v1::SetRateLimitRequest& request, v1::Principal& response) {
   const std::string name = canonical_identity(request.principal());
   const std::optional<uint32_t> limit = request.has_rate_limit() ? std::optional(request.rate_limit()) : std::nullopt;
-  context.record.set_detail(name + ": " + (limit ? std::to_string(*limit) : "the default"));
+  context.record.set_detail(formatted("{}: {}", name, limit ? std::to_string(*limit) : "the default"));
   return {{context.record}, [name, limit, &response](Database& database, Records&) {
             store::set_rate_limit(database, name, limit);
             response = existing_principal(database, name);

@@ -15,8 +15,7 @@ namespace {
 constexpr size_t kNonceBytes = 12;
 
 void check(CK_RV result, const char* doing) {
-  if (result != CKR_OK)
-    throw Error(Fault::kSystem, std::string("PKCS#11: cannot ") + doing + ": " + p11_kit_strerror(result));
+  if (result != CKR_OK) throw Error(Fault::kSystem, "PKCS#11: cannot {}: {}", doing, p11_kit_strerror(result));
 }
 
 // The module is loaded only for as long as one operation takes.
@@ -25,7 +24,7 @@ class Session {
   Session(P11KitUri* uri, const std::filesystem::path& folder) : uri_(uri) {
     p11_kit_be_quiet();
     module_.reset(p11_kit_module_load(p11_kit_uri_get_module_path(uri), 0));
-    if (!module_) throw Error(Fault::kSystem, std::string("PKCS#11: cannot load ") + p11_kit_uri_get_module_path(uri));
+    if (!module_) throw Error(Fault::kSystem, "PKCS#11: cannot load {}", p11_kit_uri_get_module_path(uri));
     check(p11_kit_module_initialize(module_.get()), "start the module");
     started_.reset(module_.get());
     check(module_->C_OpenSession(find_slot(), CKF_SERIAL_SESSION, nullptr, nullptr, &session_), "open a session");
@@ -63,7 +62,7 @@ class Session {
              p11_kit_uri_match_token_info(uri_, &token) == 0;
     });
     if (slots.size() != 1)
-      throw Error(Fault::kSystem, "PKCS#11: the URI must match one token, and matches " + std::to_string(slots.size()));
+      throw Error(Fault::kSystem, "PKCS#11: the URI must match one token, and matches {}", slots.size());
     return slots[0];
   }
 
@@ -77,8 +76,7 @@ class Session {
     std::array<CK_OBJECT_HANDLE, 2> found{};
     check(module_->C_FindObjects(session_, found.data(), found.size(), &count), "search the token");
     check(module_->C_FindObjectsFinal(session_), "search the token");
-    if (count != 1)
-      throw Error(Fault::kSystem, std::string("PKCS#11: the URI matches ") + (count == 0 ? "no key" : "several keys"));
+    if (count != 1) throw Error(Fault::kSystem, "PKCS#11: the URI matches {}", count == 0 ? "no key" : "several keys");
     return found[0];
   }
 

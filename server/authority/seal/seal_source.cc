@@ -7,6 +7,7 @@
 
 #include "client/sdk/io.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/base/stream.h"
 #include "server/authority/seal/pkcs11.h"
 #include "server/authority/seal/seal_key.h"
@@ -23,7 +24,7 @@ Secret decode(std::string text, const std::string& origin) {
   std::string bytes;
   const size_t start = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
   if (!absl::Base64Unescape(absl::string_view(text).substr(start), &bytes) || bytes.size() != sizeof(Secret)) {
-    throw Error(Fault::kDamaged, origin + " is not a seal key, which is 32 bytes in Base64");
+    throw Error(Fault::kDamaged, "{} is not a seal key, which is 32 bytes in Base64", origin);
   }
   Secret key(bytes);
   wipe(bytes);
@@ -32,9 +33,10 @@ Secret decode(std::string text, const std::string& origin) {
 }
 
 std::string output_of(const std::string& command, const std::filesystem::path& folder) {
-  const std::string quoted_folder = "'" + absl::StrReplaceAll(absolute(folder).string(), {{"'", R"('\'')"}}) + "'";
+  const std::string quoted_folder =
+      formatted("'{}'", absl::StrReplaceAll(absolute(folder).string(), {{"'", R"('\'')"}}));
   // NOLINTNEXTLINE(bugprone-command-processor): the setting is a shell command
-  FILE* pipe = popen(("cd " + quoted_folder + " || exit\n" + command).c_str(), "re");
+  FILE* pipe = popen(formatted("cd {} || exit\n{}", quoted_folder, command).c_str(), "re");
   if (pipe == nullptr) throw_errno("cannot run the seal key's command");
   std::setvbuf(pipe, nullptr, _IONBF, 0);  // so that no buffer keeps the key
   std::string text(1024, '\0');

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/policy/canonical.h"
 #include "lattice/policy/lexer.h"
 #include "lattice/policy/parser.h"
@@ -39,12 +40,12 @@ std::optional<std::string> attributes_from(const Claims& claims,
       if (all.contains("_claim_names") && all["_claim_names"].contains(source.claim))
         throw Error(Fault::kInvalid, "the token only refers to it");
       if (claim.is_null() || (claim.empty() && !source.contains)) continue;
-      const std::string item = name + "=" + value_of(claim, source);
+      const std::string item = formatted("{}={}", name, value_of(claim, source));
       parse_attributes(schema, item, Origin::kStored);
       list += item + ",";
     } catch (const Error& error) {
-      throw Error(Fault::kDenied, "the claim " + in_quotes(source.claim) + " cannot give the attribute " +
-                                      in_quotes(name) + ": " + error.what());
+      throw Error(Fault::kDenied, "the claim {} cannot give the attribute {}: {}", in_quotes(source.claim),
+                  in_quotes(name), error.what());
     }
   }
   if (list.empty()) return std::nullopt;

@@ -29,7 +29,7 @@ bool is_trustworthy_url(const std::string& url) { return url.starts_with("https:
 
 std::string fetch(const std::string& url, const std::string& ca_file) {
   const auto fail = [&](const std::string& cause) {
-    throw Error(Fault::kUnavailable, "cannot fetch " + in_quotes(url) + " from the identity provider: " + cause);
+    throw Error(Fault::kUnavailable, "cannot fetch {} from the identity provider: {}", in_quotes(url), cause);
   };
   if (!is_trustworthy_url(url)) fail("it is not https");
   const Owned<CURL, curl_easy_cleanup> curl(curl_easy_init());

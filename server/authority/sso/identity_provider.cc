@@ -9,6 +9,7 @@ extern "C" {
 }
 
 #include "client/sdk/clock.h"
+#include "lattice/base/format.h"
 #include "lattice/base/hash.h"
 #include "lattice/base/owned.h"
 #include "lattice/policy/identity.h"
@@ -26,7 +27,7 @@ constexpr auto kKeysTrustedFor = 5min;
 constexpr int64_t kLeewaySeconds = 60;
 
 void require(bool holds, const std::string& otherwise) {
-  if (!holds) throw Error(Fault::kDenied, "the ID token is refused: " + otherwise);
+  if (!holds) throw Error(Fault::kDenied, "the ID token is refused: {}", otherwise);
 }
 
 // Keys and addresses in the token's own header are ignored.
@@ -47,18 +48,17 @@ Jwt parse(const std::string& token) {
 
 bool is_signed_by_any(jwt_t* jwt, const std::vector<std::string>& keys) {
   return std::ranges::any_of(keys, [&](const std::string& text) {
-    jwk_t* made = nullptr;
-    r_jwk_init(&made);
-    const Owned<jwk_t, r_jwk_free> key(made);
-    return r_jwk_import_from_json_str(made, text.c_str()) == RHN_OK &&
-           r_jwt_verify_signature(jwt, made, R_FLAG_IGNORE_REMOTE) == RHN_OK;
+    Owned<jwk_t, r_jwk_free> key;
+    r_jwk_init(std::out_ptr(key));
+    return r_jwk_import_from_json_str(key.get(), text.c_str()) == RHN_OK &&
+           r_jwt_verify_signature(jwt, key.get(), R_FLAG_IGNORE_REMOTE) == RHN_OK;
   });
 }
 
 Claims check_claims(const Json& all, const SsoSettings& settings) {
   const auto claim = [&](const std::string& name) { return all.value(name, Json()); };
   const auto time_of = [&](const char* name) {
-    require(claim(name).is_number() && claim(name) >= 0 && claim(name) < 1e12, std::string("it has no time ") + name);
+    require(claim(name).is_number() && claim(name) >= 0 && claim(name) < 1e12, formatted("it has no time {}", name));
     return claim(name).get<int64_t>();
   };
   require(claim("iss") == settings.issuer, "it is from another issuer");

@@ -10,8 +10,7 @@ namespace {
 Database::Arguments checked(Database::Arguments arguments) {
   for (const Database::Argument& argument : arguments) {
     const auto* text = std::get_if<std::string_view>(&argument);
-    if (text != nullptr && text->find('\0') != std::string_view::npos)
-      throw Error(Fault::kInvalid, "text cannot hold a NUL");
+    if (text != nullptr && text->contains('\0')) throw Error(Fault::kInvalid, "text cannot hold a NUL");
   }
   return arguments;
 }

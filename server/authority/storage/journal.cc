@@ -66,7 +66,7 @@ void append_records(Database& database, Records records) {
   store::count_change(database);
 }
 
-Journal::Journal(std::unique_ptr<Database> database, std::function<void(Database&)> guard, Metrics& metrics)
+Journal::Journal(std::unique_ptr<Database> database, std::move_only_function<void(Database&)> guard, Metrics& metrics)
     : database_(std::move(database)),
       guard_(std::move(guard)),
       records_written_(metrics.counters("audit_records_total", "Audit records made durable.").Add({})),

@@ -38,11 +38,11 @@ class Journal {
     // May be empty. If it throws, this entry alone is dropped, and a kDenied is recorded.
     Change change;
     // Called once, when the entry is durable or has failed.
-    std::function<void(const std::optional<Error>&)> done;
+    std::move_only_function<void(const std::optional<Error>&)> done;
   };
 
   // `guard` runs before the changes of each group, and throws if this server may make none.
-  Journal(std::unique_ptr<Database> database, std::function<void(Database&)> guard, Metrics& metrics);
+  Journal(std::unique_ptr<Database> database, std::move_only_function<void(Database&)> guard, Metrics& metrics);
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   ~Journal();
@@ -62,7 +62,7 @@ class Journal {
   std::optional<Error> problem_locked() const;
 
   std::unique_ptr<Database> database_;
-  std::function<void(Database&)> guard_;
+  std::move_only_function<void(Database&)> guard_;
   prometheus::Counter& records_written_;
   prometheus::Histogram& commit_seconds_;
 

@@ -5,6 +5,7 @@
 
 #include "client/sdk/clock.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 
 namespace portcullis {
 namespace {
@@ -109,7 +110,7 @@ constexpr std::array kTables = {"installation", "secrets", "principals", "certif
 int64_t applied_migrations(Database& database) {
   const int64_t applied = database.run("SELECT coalesce(max(number), 0) FROM migrations")[0].number(0);
   if (applied <= std::ssize(kMigrations)) return applied;
-  throw Error(Fault::kDamaged, "the database has migration " + std::to_string(applied) + ", from a newer Portcullis");
+  throw Error(Fault::kDamaged, "the database has migration {}, from a newer Portcullis", applied);
 }
 
 }  // namespace
@@ -136,8 +137,8 @@ void copy_tables(Database& from, Database& to) {
     from.scan(table, [&](const Database::Row& row) {
       const std::vector<Database::Argument> values = row.values();
       if (insert.empty()) {
-        insert = "INSERT INTO " + table + " VALUES ($1";
-        for (size_t i = 2; i <= values.size(); ++i) insert += ", $" + std::to_string(i);
+        insert = formatted("INSERT INTO {} VALUES ($1", table);
+        for (size_t i = 2; i <= values.size(); ++i) insert += formatted(", ${}", i);
         insert += ")";
       }
       to.execute(insert, values);

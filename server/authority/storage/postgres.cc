@@ -3,14 +3,15 @@
 
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <endian.h>
 #include <libpq-fe.h>
 #include <poll.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/base/owned.h"
 
 namespace portcullis {
@@ -46,7 +47,7 @@ std::string setting(const std::string& url, std::string_view name, const char* v
 std::string ssl_mode(const std::string& url) {
   if (std::string chosen = setting(url, "sslmode", "PGSSLMODE"); !chosen.empty()) return chosen;
   const std::vector<std::string> hosts =
-      absl::StrSplit(setting(url, "host", "PGHOST") + "," + setting(url, "hostaddr", "PGHOSTADDR"), ',');
+      absl::StrSplit(formatted("{},{}", setting(url, "host", "PGHOST"), setting(url, "hostaddr", "PGHOSTADDR")), ',');
   const auto is_local = [](const std::string& host) {
     return host.empty() || host.starts_with('/') || host == "localhost" || host == "127.0.0.1" || host == "::1";
   };
@@ -60,7 +61,7 @@ Database::Argument cell(const PGresult* result, int row, int column) {
   if (type != kInt8 && type != kInt4) return type == kBytea ? Database::Argument(Database::Blob{data}) : data;
   uint64_t number = 0;
   std::memcpy(&number, data.data(), std::min(data.size(), sizeof number));
-  return static_cast<int64_t>(be64toh(number)) >> (type == kInt4 ? 32 : 0);
+  return static_cast<int64_t>(std::byteswap(number)) >> (type == kInt4 ? 32 : 0);
 }
 
 class Postgres final : public Database {
@@ -71,7 +72,7 @@ class Postgres final : public Database {
   }
 
   void scan(const std::string& table, const std::function<void(const Row&)>& visit) override {
-    send("DECLARE all_" + table + " NO SCROLL CURSOR FOR SELECT * FROM " + table, {});
+    send(formatted("DECLARE all_{} NO SCROLL CURSOR FOR SELECT * FROM {}", table, table), {});
     for (Rows rows; !(rows = query("FETCH 500 FROM all_" + table, {})).empty();) std::ranges::for_each(rows, visit);
     send("CLOSE all_" + table, {});
   }
@@ -114,7 +115,7 @@ class Postgres final : public Database {
   [[noreturn]] void fail(const std::string& cause) {
     const std::string first_line = cause.substr(0, cause.find('\n'));
     connection_.reset();
-    throw Error(Fault::kUnavailable, "PostgreSQL: " + first_line);
+    throw Error(Fault::kUnavailable, "PostgreSQL: {}", first_line);
   }
 
   void check(bool ok) {
@@ -162,7 +163,7 @@ class Postgres final : public Database {
       absl::StrReplaceAll({{" INTEGER", " BIGINT"}, {" BLOB", " BYTEA"}}, &text);
     std::vector<Oid> types;
     for (const Argument& argument : arguments) types.push_back(std::array{kInt8, kText, kBytea}.at(argument.index()));
-    const std::string& name = statements_.emplace(sql, "s" + std::to_string(statements_.size())).first->second;
+    const std::string& name = statements_.emplace(sql, formatted("s{}", statements_.size())).first->second;
     check(PQsendPrepare(connection_.get(), name.c_str(), text.c_str(), static_cast<int>(types.size()), types.data()) ==
           1);
     ++unanswered_;
@@ -179,7 +180,7 @@ class Postgres final : public Database {
     formats.fill(kBinary);
     for (size_t i = 0; i < arguments.size(); ++i) {
       std::string_view data = ByteView(writable_bytes(std::span(&numbers.at(i), 1))).text();
-      if (const auto* number = std::get_if<int64_t>(&arguments[i])) numbers[i] = htobe64(*number);
+      if (const auto* number = std::get_if<int64_t>(&arguments[i])) numbers[i] = std::byteswap(*number);
       if (const auto* text = std::get_if<std::string_view>(&arguments[i])) data = *text;
       if (const auto* blob = std::get_if<Blob>(&arguments[i])) data = blob->bytes.text();
       values[i] = data.empty() ? "" : data.data();  // a null pointer would be NULL

@@ -1,8 +1,8 @@
 // For the store's own files.
 #pragma once
 
-#include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "server/authority/storage/database.h"
 
@@ -12,9 +12,7 @@ using Blob = Database::Blob;
 using Row = Database::Row;
 
 auto all(const std::vector<Row>& rows, auto convert) {
-  std::vector<decltype(convert(rows[0]))> items(rows.size());
-  std::ranges::transform(rows, items.begin(), convert);
-  return items;
+  return rows | std::views::transform(convert) | std::ranges::to<std::vector>();
 }
 
 auto first(const std::vector<Row>& rows, auto convert) {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/base/owned.h"
 
 namespace portcullis {
@@ -36,17 +37,15 @@ Database::Argument cell(sqlite3_stmt* statement, int column) {
 class Sqlite final : public Database {
  public:
   Sqlite(const std::filesystem::path& path, SqliteUse use, Wait wait) {
-    sqlite3* opened = nullptr;
-    const int result =
-        sqlite3_open_v2(absolute(path).c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
-    connection_.reset(opened);
-    if (result != SQLITE_OK)
-      throw Error(Fault::kSystem, "cannot open " + path.string() + ": " + sqlite3_errstr(result));
-    check(sqlite3_busy_timeout(opened, wait == Wait::kBriefly ? 3000 : 600'000));
+    const int result = sqlite3_open_v2(absolute(path).c_str(), std::out_ptr(connection_),
+                                       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+    if (result != SQLITE_OK) throw Error(Fault::kSystem, "cannot open {}: {}", path.string(), sqlite3_errstr(result));
+    check(sqlite3_busy_timeout(connection_.get(), wait == Wait::kBriefly ? 3000 : 600'000));
     // FULL syncs at every commit, so that an acknowledged record outlives a power cut.
-    const std::string pragmas = std::string("PRAGMA journal_mode = ") + (use == SqliteUse::kLive ? "WAL" : "MEMORY") +
-                                "; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON";
-    check(sqlite3_exec(opened, pragmas.c_str(), nullptr, nullptr, nullptr));
+    const std::string pragmas = formatted(
+        "PRAGMA journal_mode = {}; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
+        use == SqliteUse::kLive ? "WAL" : "MEMORY");
+    check(sqlite3_exec(connection_.get(), pragmas.c_str(), nullptr, nullptr, nullptr));
   }
 
   void scan(const std::string& table, const std::function<void(const Row&)>& visit) override {
@@ -60,6 +59,8 @@ class Sqlite final : public Database {
   }
 
  private:
+  using Statement = Owned<sqlite3_stmt, sqlite3_finalize>;
+
   void begin(Transaction::Kind kind) override { query(kind == Transaction::kWrite ? "BEGIN IMMEDIATE" : "BEGIN", {}); }
 
   void end() noexcept override {
@@ -69,15 +70,15 @@ class Sqlite final : public Database {
 
   void check(int result) const {
     if (result == SQLITE_OK || result == SQLITE_DONE) return;
-    throw Error(Fault::kUnavailable, std::string("SQLite: ") + sqlite3_errmsg(connection_.get()));
+    throw Error(Fault::kUnavailable, "SQLite: {}", sqlite3_errmsg(connection_.get()));
   }
 
   sqlite3_stmt* prepared(std::string_view sql) {
     if (const auto known = statements_.find(sql); known != statements_.end()) return known->second.get();
-    sqlite3_stmt* statement = nullptr;
+    Statement statement;
     check(sqlite3_prepare_v3(connection_.get(), sql.data(), static_cast<int>(sql.size()), SQLITE_PREPARE_PERSISTENT,
-                             &statement, nullptr));
-    return statements_.emplace(sql, statement).first->second.get();
+                             std::out_ptr(statement), nullptr));
+    return statements_.emplace(sql, std::move(statement)).first->second.get();
   }
 
   void each_row(std::string_view sql, Arguments arguments, const auto& visit) {
@@ -97,7 +98,7 @@ class Sqlite final : public Database {
   }
 
   Owned<sqlite3, sqlite3_close_v2> connection_;
-  std::map<std::string, Owned<sqlite3_stmt, sqlite3_finalize>, std::less<>> statements_;
+  std::map<std::string, Statement, std::less<>> statements_;
 };
 
 }  // namespace

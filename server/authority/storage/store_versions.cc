@@ -24,7 +24,7 @@ VersionId to_id(const Row& row) {
 
 v1::Authority without_versions(Database& db, const std::string& name) {
   const auto rows = db.run("SELECT scheme, rotate_every FROM authorities WHERE name = $1", {name});
-  if (rows.empty()) throw Error(Fault::kNotFound, "there is no authority " + in_quotes(name));
+  if (rows.empty()) throw Error(Fault::kNotFound, "there is no authority {}", in_quotes(name));
   v1::Authority authority;
   authority.set_name(name);
   authority.set_scheme(rows[0].bytes(0));
@@ -43,7 +43,7 @@ void add_version(Database& db, const StoredVersion& version) {
       "RETURNING number",
       {p.authority(), p.version(), p.parameter_set(), Blob{p.fingerprint()}, unix_now(), p.schema(),
        Blob{p.public_key()}});
-  if (added.empty()) throw Error(Fault::kExists, "authority " + in_quotes(p.authority()) + " exists already");
+  if (added.empty()) throw Error(Fault::kExists, "authority {} exists already", in_quotes(p.authority()));
   put_secret(db, p.fingerprint(), version.sealed_seed);
 }
 
@@ -52,13 +52,13 @@ VersionId find_version(Database& db, const std::string& authority, uint32_t numb
                            {authority, number, number != 0 ? number : UINT32_MAX});
   if (!rows.empty()) return to_id(rows[0]);
   without_versions(db, authority);
-  throw Error(Fault::kNotFound, "there is no authority " + describe_version(authority, number));
+  throw Error(Fault::kNotFound, "there is no authority {}", describe_version(authority, number));
 }
 
 VersionId find_enabled_version(Database& db, const std::string& authority, uint32_t number) {
   VersionId id = find_version(db, authority, number);
   if (id.state == Version::STATE_ENABLED) return id;
-  throw Error(Fault::kDenied, "authority " + describe_version(authority, id.number) + " is " + name_of(id.state));
+  throw Error(Fault::kDenied, "authority {} is {}", describe_version(authority, id.number), name_of(id.state));
 }
 
 StoredVersion version(Database& db, const VersionId& id) {
