@@ -3,12 +3,13 @@
 #include <absl/strings/str_replace.h>
 
 #include "client/sdk/x509.h"
+#include "lattice/base/format.h"
 
 namespace portcullis {
 
 // The CA is in the name, so that two installations can share a cluster.
 Broker::Broker(const Profile& profile, const NatsSettings& nats, std::optional<std::chrono::seconds> retention)
-    : prefix_("portcullis_" + hex(fingerprint_of(*certificate_from_pem(profile.ca_pem))).substr(0, 12) + "_"),
+    : prefix_(formatted("portcullis_{}_", hex(fingerprint_of(*certificate_from_pem(profile.ca_pem))).substr(0, 12))),
       jetstream_(nats,
                  [this](const std::string& stream, std::string_view news) {
                    const std::lock_guard lock(mutex_);

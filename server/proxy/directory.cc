@@ -2,6 +2,7 @@
 
 #include <absl/strings/match.h>
 
+#include "lattice/base/format.h"
 #include "lattice/policy/text.h"
 
 namespace portcullis {
@@ -18,7 +19,7 @@ auto ask(const auto& question) {
   } catch (const Error& error) {
     if (error.fault() == Fault::kNotFound || error.fault() == Fault::kInvalid) throw;
     if (error.fault() == Fault::kDenied) throw Error(Fault::kNotFound, error.what());  // a disabled version
-    throw Error(Fault::kUnavailable, std::string("it cannot ask the authority: ") + error.what());
+    throw Error(Fault::kUnavailable, "it cannot ask the authority: {}", error.what());
   }
 }
 
@@ -26,8 +27,8 @@ auto ask(const auto& question) {
 
 Directory::Directory(const Profile& profile) : authority_(profile), versions_(kMostVersions) {
   if (authority_.caller().role() == v1::ROLE_PROXY) return;
-  throw Error(Fault::kDenied, in_quotes(profile.principal) +
-                                  " is not a proxy; enrol one with `portcullis admin user add NAME --role proxy`");
+  throw Error(Fault::kDenied, "{} is not a proxy; enrol one with `portcullis admin user add NAME --role proxy`",
+              in_quotes(profile.principal));
 }
 
 void Directory::check_reachable() const {
@@ -69,15 +70,15 @@ Directory::Permit Directory::permit(const std::string& certificate_id, const std
     }
   }
   const bool publishing = kind == v1::Grant::KIND_PUBLISH;
-  throw Error(Fault::kDenied, in_quotes(principal(certificate_id)) + " may not " + (publishing ? "publish" : "read") +
-                                  " under authority " + in_quotes(authority) +
-                                  "; an admin can allow it with `portcullis admin grant " +
-                                  (publishing ? "--publish`" : "--policy`"));
+  throw Error(Fault::kDenied,
+              "{} may not {} under authority {}; an admin can allow it with `portcullis admin grant {}`",
+              in_quotes(principal(certificate_id)), publishing ? "publish" : "read", in_quotes(authority),
+              publishing ? "--publish" : "--policy");
 }
 
 SharedParameters Directory::parameters(const std::string& authority, uint32_t version) {
   if (version == 0) throw Error(Fault::kInvalid, "a capsule's header must name its version");
-  return *versions_.get_or_make(std::to_string(version) + " " + authority, 1,
+  return *versions_.get_or_make(formatted("{} {}", version, authority), 1,
                                 [&] { return ask([&] { return authority_.public_parameters(authority, version); }); });
 }
 

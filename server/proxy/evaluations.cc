@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lattice/base/format.h"
 #include "lattice/base/parallel.h"
 #include "server/common/log.h"
 
@@ -22,7 +23,7 @@ std::vector<Bytes> Evaluations::run(const KeyPolicy& scheme, std::string_view la
   } catch (const Error& error) {
     if (error.fault() != Fault::kSystem || &evaluator_ == &cpu_evaluator()) throw;
     // After most of CUDA's errors, no call in this process works again.
-    write_log(LogLevel::kError, evaluator_.name() + " failed, so the CPU does its work: " + error.what());
+    write_log(LogLevel::kError, formatted("{} failed, so the CPU does its work: {}", evaluator_.name(), error.what()));
     results = evaluate_capsule(scheme, cpu_evaluator(), label, capsule, programs);
   }
   seconds_.Observe(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());

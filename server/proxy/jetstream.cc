@@ -4,6 +4,7 @@
 #include <absl/strings/str_split.h>
 
 #include "client/sdk/patience.h"
+#include "lattice/base/format.h"
 #include "lattice/base/hash.h"
 #include "lattice/base/stream.h"
 #include "server/common/log.h"
@@ -23,7 +24,7 @@ void check(natsStatus status, Fault fault = Fault::kUnavailable, const std::stri
   if (status == NATS_OK) return;
   natsStatus last = NATS_OK;
   const char* text = nats_GetLastError(&last);
-  throw Error(fault, doing + ": " + (last == status && text != nullptr ? text : natsStatus_GetText(status)));
+  throw Error(fault, "{}: {}", doing, last == status && text != nullptr ? text : natsStatus_GetText(status));
 }
 
 // An election takes up to nine seconds.
@@ -31,13 +32,13 @@ auto patiently(const auto& attempt) { return Patience(12s).repeat(attempt); }
 
 template <class Result>
 Result receive(const auto& call) {
-  typename Result::pointer object = nullptr;
-  call(&object);
-  return Result(object);
+  Result object;
+  call(std::out_ptr(object));
+  return object;
 }
 
 void set_servers(natsOptions* options, const std::string& list, bool secure) {
-  if (absl::StrContains(list, '@')) {
+  if (list.contains('@')) {
     throw Error(Fault::kInvalid,
                 "others can read a command line; set NATS_USER and NATS_PASSWORD, or NATS_TOKEN, instead");
   }
@@ -66,7 +67,7 @@ void set_credentials(natsOptions* options, const NatsSettings& settings) {
 
 Owned<natsConnection, natsConnection_Destroy> connect(const NatsSettings& settings) {
   const auto options =
-      receive<Owned<natsOptions, natsOptions_Destroy>>([](auto out) { check(natsOptions_Create(out)); });
+      receive<Owned<natsOptions, natsOptions_Destroy>>([](auto&& out) { check(natsOptions_Create(out)); });
   set_servers(options.get(), settings.urls, settings.ca_file || settings.certificate_file);
   set_credentials(options.get(), settings);
   check(natsOptions_SetName(options.get(), "portcullis-proxy"));
@@ -77,10 +78,10 @@ Owned<natsConnection, natsConnection_Destroy> connect(const NatsSettings& settin
   check(natsOptions_SetPingInterval(options.get(), 5000));
   check(natsOptions_SetFailRequestsOnDisconnect(options.get(), true));
   const natsErrHandler log_error = [](natsConnection*, natsSubscription*, natsStatus status, void*) {
-    write_log(LogLevel::kWarning, std::string("NATS: ") + natsStatus_GetText(status));
+    write_log(LogLevel::kWarning, formatted("NATS: {}", natsStatus_GetText(status)));
   };
   check(natsOptions_SetErrorHandler(options.get(), log_error, nullptr));
-  return receive<Owned<natsConnection, natsConnection_Destroy>>([&](auto out) {
+  return receive<Owned<natsConnection, natsConnection_Destroy>>([&](auto&& out) {
     const natsStatus status = natsConnection_Connect(out, options.get());
     check(status, status == NATS_CONNECTION_AUTH_FAILED ? Fault::kDenied : Fault::kUnavailable,
           "cannot connect to NATS at " + settings.urls);
@@ -111,23 +112,21 @@ JetStream::JetStream(const NatsSettings& settings, Handler on_news) : connection
     throw Error(Fault::kInvalid, "NATS needs a max_payload of at least 640 KiB");
   }
   jsOptions options = {.Wait = 3000};
-  context_ =
-      receive<decltype(context_)>([&](auto out) { check(natsConnection_JetStream(out, connection_.get(), &options)); });
-  jsAccountInfo* account = nullptr;
+  context_ = receive<decltype(context_)>(
+      [&](auto&& out) { check(natsConnection_JetStream(out, connection_.get(), &options)); });
+  Owned<jsAccountInfo, jsAccountInfo_Destroy> account;
   jsErrCode code{};
-  const natsStatus status = js_GetAccountInfo(&account, context_.get(), nullptr, &code);
-  jsAccountInfo_Destroy(account);
+  const natsStatus status = js_GetAccountInfo(std::out_ptr(account), context_.get(), nullptr, &code);
   if (status == NATS_NO_RESPONDERS || code == JSNotEnabledErr || code == JSNotEnabledForAccountErr) {
     throw Error(Fault::kUnavailable, "JetStream is not enabled for this account; start nats-server with -js");
   }
   news_ = receive<decltype(news_)>(
-      [&](auto out) { check(natsConnection_SubscribeSync(out, connection_.get(), (kNewsSubjects + "*").c_str())); });
+      [&](auto&& out) { check(natsConnection_SubscribeSync(out, connection_.get(), (kNewsSubjects + "*").c_str())); });
   listener_ = std::jthread([this, on_news = std::move(on_news)](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      natsMsg* next = nullptr;
-      if (natsSubscription_NextMsg(&next, news_.get(), 100) == NATS_CONNECTION_CLOSED) return;
-      if (const Message message(next); message)
-        on_news(natsMsg_GetSubject(next) + kNewsSubjects.size(), data_of(message));
+      Message message;
+      if (natsSubscription_NextMsg(std::out_ptr(message), news_.get(), 100) == NATS_CONNECTION_CLOSED) return;
+      if (message) on_news(natsMsg_GetSubject(message.get()) + kNewsSubjects.size(), data_of(message));
     }
   });
 }
@@ -135,7 +134,7 @@ JetStream::JetStream(const NatsSettings& settings, Handler on_news) : connection
 bool JetStream::is_connected() const { return natsConnection_Status(connection_.get()) == NATS_CONN_STATUS_CONNECTED; }
 
 JetStream::Info JetStream::find(const std::string& stream) const {
-  return receive<Info>([&](auto out) {
+  return receive<Info>([&](auto&& out) {
     jsErrCode code{};
     const natsStatus status = js_GetStreamInfo(out, context_.get(), stream.c_str(), nullptr, &code);
     if (code != JSStreamNotFoundErr) check(status);
@@ -161,7 +160,7 @@ JetStream::Info JetStream::create(const std::string& stream, std::chrono::second
   config.Discard = js_DiscardNew;  // a full store refuses, and drops nothing that was acknowledged
   config.Replicas = 3;
   set_age(config, max_age);
-  return receive<Info>([&](auto out) {
+  return receive<Info>([&](auto&& out) {
     jsErrCode code{};
     natsStatus status = js_AddStream(out, context_.get(), &config, nullptr, &code);
     if (code == JSStreamReplicasNotSupportedErr) {  // not a cluster
@@ -189,7 +188,7 @@ uint64_t JetStream::append(const std::string& stream, ByteView data) const {
   const std::string id = hex(sha256(data));
   return patiently([&] {
     jsPubOptions options = {.MsgId = id.c_str()};
-    return receive<Owned<jsPubAck, jsPubAck_Destroy>>([&](auto out) {
+    return receive<Owned<jsPubAck, jsPubAck_Destroy>>([&](auto&& out) {
              check(js_Publish(out, context_.get(), (kEntrySubjects + stream).c_str(), data.data(),
                               static_cast<int>(data.size()), &options, nullptr));
            })
@@ -198,7 +197,7 @@ uint64_t JetStream::append(const std::string& stream, ByteView data) const {
 }
 
 std::optional<JetStream::Entry> JetStream::try_read(const std::string& stream, uint64_t sequence) const {
-  const auto message = receive<Message>([&](auto out) {
+  const auto message = receive<Message>([&](auto&& out) {
     jsErrCode code{};
     const natsStatus status = js_GetMsg(out, context_.get(), stream.c_str(), sequence, nullptr, &code);
     if (code != JSNoMessageFoundErr && code != JSStreamNotFoundErr) check(status);
@@ -214,7 +213,7 @@ std::optional<JetStream::Entry> JetStream::read(const std::string& stream, const
     const Info info = find(stream);
     if (!info || extent_of(*info).id != id) return std::nullopt;
     // A new leader may answer before it has applied all that was acknowledged.
-    if (sequence > info->State.LastSeq) throw Error(Fault::kUnavailable, "the stream " + stream + " is behind");
+    if (sequence > info->State.LastSeq) throw Error(Fault::kUnavailable, "the stream {} is behind", stream);
     return try_read(stream, sequence);
   });
 }

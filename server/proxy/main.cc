@@ -10,6 +10,7 @@
 #include "gpu/self_test.h"
 #include "lattice/base/cache.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "server/common/daemon.h"
 #include "server/proxy/proxy.h"
 
@@ -38,8 +39,8 @@ std::unique_ptr<Evaluator> open_gpu(const Arguments& arguments) {
     gpu::compare_with_cpu(*evaluator);
     return evaluator;
   } catch (const Error& error) {
-    const std::string cause = std::string("cannot use a GPU: ") + error.what();
-    if (arguments.device == "cuda") throw Error(Fault::kSystem, cause + "; --device cpu needs none");
+    const std::string cause = formatted("cannot use a GPU: {}", error.what());
+    if (arguments.device == "cuda") throw Error(Fault::kSystem, "{}; --device cpu needs none", cause);
     write_log(LogLevel::kInfo, cause);
     return nullptr;
   }

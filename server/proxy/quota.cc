@@ -1,6 +1,7 @@
 #include "server/proxy/quota.h"
 
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 
 namespace portcullis {
 
@@ -25,9 +26,8 @@ Quota::Share Quota::take(const std::string& caller, size_t amount) {
   const std::lock_guard lock(mutex_);
   const bool callers_own = held_by(caller) + amount > each_;
   if (!callers_own && total_ + amount <= all_) return hand_out(caller, amount);
-  throw Error(Fault::kOverloaded, callers_own
-                                      ? "a caller is limited to " + std::to_string(each_) + " " + what_ + " at once"
-                                      : "the proxy is at its limit of " + what_ + "; try again shortly");
+  throw Error(Fault::kOverloaded, callers_own ? formatted("a caller is limited to {} {} at once", each_, what_)
+                                              : formatted("the proxy is at its limit of {}; try again shortly", what_));
 }
 
 Quota::Share Quota::wait_for(const std::string& caller) {

@@ -1,13 +1,14 @@
 #include "server/proxy/topic.h"
 
-#include <absl/strings/escaping.h>
 #include <absl/strings/numbers.h>
 
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
 
 #include "client/sdk/clock.h"
 #include "client/sdk/messages.h"
 #include "lattice/base/error.h"
+#include "lattice/base/format.h"
 #include "lattice/base/stream.h"
 
 namespace portcullis {
@@ -112,7 +113,7 @@ std::string Topic::store_capsule(const v1::CapsuleHeader& header, const std::str
         jetstream_.append(capsules_, bytes.subspan(done, std::min(kPartBytes, bytes.size() - done))));
   }
   const uint64_t sequence = jetstream_.append(capsules_, stored.SerializeAsString());
-  return absl::HexStringToBytes(stream_id) + ByteView(little_endian(sequence)).string() + stored.nonce();
+  return boost::algorithm::unhex(stream_id) + ByteView(little_endian(sequence)).string() + stored.nonce();
 }
 
 void Topic::store_batch(const v1::MessageBatch& batch, const std::string& publisher) {
@@ -130,7 +131,7 @@ void Topic::store_batch(const v1::MessageBatch& batch, const std::string& publis
   const uint64_t sequence = jetstream_.append(messages_, batch.SerializeAsString());
   resources_.batches.get(stream_id + std::to_string(sequence), kParsedEntryBytes, [&] { return Batch{batch}; });
   extend(stream_id, sequence);
-  jetstream_.announce(messages_, stream_id + " " + std::to_string(sequence));
+  jetstream_.announce(messages_, formatted("{} {}", stream_id, sequence));
 }
 
 JetStream::Entry Topic::read(const std::string& stream, const std::string& stream_id, uint64_t sequence) const {
@@ -149,7 +150,7 @@ std::shared_ptr<const Topic::Batch> Topic::batch(const std::string& stream_id, u
 
 std::shared_ptr<const Topic::Capsule> Topic::capsule(const std::string& id) {
   require(id.size() == kCapsuleIdBytes);
-  return resources_.capsules.get_or_make(capsules_ + " header " + id, kParsedEntryBytes, [&] {
+  return resources_.capsules.get_or_make(formatted("{} header {}", capsules_, id), kParsedEntryBytes, [&] {
     uint64_t sequence = 0;
     std::memcpy(&sequence, &id[kIdFieldBytes], sizeof sequence);
     const JetStream::Entry entry = read(capsules_, stream_id_of(id), sequence);
@@ -161,13 +162,13 @@ std::shared_ptr<const Topic::Capsule> Topic::capsule(const std::string& id) {
 
 std::shared_ptr<const Bytes> Topic::capsule_bytes(const std::string& id, size_t size) {
   const std::shared_ptr<const Capsule> described = capsule(id);
-  return resources_.capsules.get_or_make(capsules_ + " bytes " + id, size, [&] {
+  return resources_.capsules.get_or_make(formatted("{} bytes {}", capsules_, id), size, [&] {
     Bytes bytes;
     bytes.reserve(size);
     for (const uint64_t sequence : described->stored.part_sequences()) {
       const std::string part = read(capsules_, stream_id_of(id), sequence).data;
       require(!part.empty() && bytes.size() + part.size() <= size);
-      bytes.insert(bytes.end(), part.begin(), part.end());
+      bytes.append_range(part);
     }
     require(bytes.size() == size);
     return bytes;

@@ -43,7 +43,7 @@ void Upload::add(const v1::CapsulePiece& piece) {
   if (piece.has_header()) begin(piece.header());
   const ByteView data = piece.data();
   if (data.size() > size_ - capsule_.size()) throw Error(Fault::kInvalid, "the capsule is too long");
-  capsule_.insert(capsule_.end(), data.begin(), data.end());
+  capsule_.append_range(data);
 }
 
 void Upload::finish() const {
