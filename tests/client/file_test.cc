@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
 
 #include "client/sdk/chunks.h"
 #include "client/sdk/encrypted_file.h"
@@ -8,6 +7,7 @@
 #include "client/sdk/signature.h"
 #include "tests/support/expect.h"
 #include "tests/support/local_authority.h"
+#include "tests/support/properties.h"
 
 namespace portcullis {
 namespace {

@@ -63,7 +63,7 @@ Encapsulation encapsulation_for(const std::string& set, const std::string& label
 
 TEST(Golden, EncapsulationGivesTheKnownAnswers) {
   Secret seed;
-  std::iota(seed.begin(), seed.end(), 0);
+  std::ranges::iota(seed, 0);
   std::ifstream answers(kFolder / "known_answers.txt");
   size_t count = 0;
   for (std::string set, capsule, key, label; answers >> set >> capsule >> key >> std::quoted(label); ++count) {

@@ -17,7 +17,7 @@ using Small = std::vector<int16_t>;
 
 Bytes joined(std::initializer_list<ByteView> parts) {
   Bytes all;
-  for (const ByteView part : parts) all.insert(all.end(), part.begin(), part.end());
+  for (const ByteView part : parts) all.append_range(part);
   return all;
 }
 
@@ -68,7 +68,7 @@ TEST(Avr, NormalisesEveryWordInOneTime) {
   std::set<uint64_t> times;
   for (int first = INT16_MIN; first < INT16_MAX; first += 512) {
     Small words(512);
-    std::iota(words.begin(), words.end(), first);
+    std::ranges::iota(words, first);
     const Small found = run(probe, 'r', words);
     times.insert(probe.cycles());
     rlwe_normalise(512, words.data());

@@ -32,7 +32,7 @@ class Probe {
   // Empty if the chip loses power meanwhile.
   Bytes call(uint8_t letter, std::initializer_list<ByteView> inputs = {}) {
     input_ = {letter};
-    for (const ByteView input : inputs) input_.insert(input_.end(), input.begin(), input.end());
+    for (const ByteView input : inputs) input_.append_range(input);
     output_.clear();
     marks_ = {};
     for (const size_t losses = chip.power_losses(); marks_[3] == 0 && chip.power_losses() == losses;) chip.step();

@@ -1,11 +1,11 @@
 #include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
 
 #include "lattice/scheme/dual_regev.h"
 #include "lattice/scheme/kem.h"
 #include "tests/support/expect.h"
 #include "tests/support/local_authority.h"
 #include "tests/support/noise_model.h"
+#include "tests/support/properties.h"
 #include "tests/support/reference.h"
 
 namespace portcullis {

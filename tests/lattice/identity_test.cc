@@ -1,10 +1,10 @@
 #include "lattice/policy/identity.h"
 
 #include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
 
 #include "lattice/policy/text.h"
 #include "tests/support/expect.h"
+#include "tests/support/properties.h"
 
 namespace portcullis {
 namespace {

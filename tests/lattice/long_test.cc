@@ -16,7 +16,7 @@ namespace {
 
 std::vector<const Params*> all_sets() {
   std::vector<const Params*> sets;
-  for (const Scheme* scheme : schemes()) sets.insert(sets.end(), scheme->sets.begin(), scheme->sets.end());
+  for (const Scheme* scheme : schemes()) sets.append_range(scheme->sets);
   return sets;
 }
 

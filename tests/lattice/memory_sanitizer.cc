@@ -85,7 +85,7 @@ void run_sample_kernels() {
 
 void leak(std::string_view kind) {
   run([] { compiled_kernels<SampleKernels, Isa::kAvx512>().table_noise({table, 60, 7, 4}, out, first, kN); });
-  if (kind == "index") std::printf("%d\n", table.bytes[out.bytes[0]] != 0 ? 1 : 0);
+  if (kind == "index") std::puts(table.bytes[out.bytes[0]] != 0 ? "1" : "0");
   if (kind == "branch" && out.bytes[0] == 0) std::puts("zero");
 }
 

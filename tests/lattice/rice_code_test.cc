@@ -1,12 +1,12 @@
 #include "lattice/ring/rice_code.h"
 
 #include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
 
 #include "lattice/sample/gaussian.h"
 #include "lattice/scheme/dual_regev.h"
 #include "lattice/scheme/short_signature.h"
 #include "tests/support/local_authority.h"
+#include "tests/support/properties.h"
 #include "tests/support/reference.h"
 
 namespace portcullis {

@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
 
 #include <complex>
 
@@ -7,6 +6,7 @@
 #include "lattice/ring/packing.h"
 #include "tests/support/expect.h"
 #include "tests/support/local_authority.h"
+#include "tests/support/properties.h"
 #include "tests/support/reference.h"
 
 namespace portcullis {

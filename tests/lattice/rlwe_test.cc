@@ -63,9 +63,9 @@ TEST_P(Rlwe, SamplersHaveTheirDistributions) {
   for (uint8_t lane = 0; lane < 200; ++lane) {
     Small poly(n);
     rlwe_add_noise(n, poly.data(), Secret().data(), lane);
-    noise.insert(noise.end(), poly.begin(), poly.end());
+    noise.append_range(poly);
     rlwe_sample_uniform(n, poly.data(), Hash("a").add(lane).secret().data());
-    uniform.insert(uniform.end(), poly.begin(), poly.end());
+    uniform.append_range(poly);
   }
   EXPECT_NEAR(root_mean_square(noise), 2, 0.02);
   const auto count = static_cast<double>(uniform.size());

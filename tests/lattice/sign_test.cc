@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
 
 #include <set>
 
 #include "lattice/scheme/short_signature.h"
 #include "tests/support/local_authority.h"
+#include "tests/support/properties.h"
 #include "tests/support/reference.h"
 
 namespace portcullis {

@@ -312,7 +312,7 @@ TEST_F(FullProxy, HasAGibibyteOfUploadsAndAQuarterOfItFromEachCaller) {
       OpenUpload next(stub);
       next.stream->WritesDone();
       const std::string said = next.stream->Finish().error_message();
-      if (said.find(cause) != std::string::npos) return;
+      if (said.contains(cause)) return;
       uploads.emplace_back(stub);  // in case this one overtook an earlier one, which was then refused
       throw Error(Fault::kInvalid, said);
     });

@@ -9,7 +9,7 @@
 namespace portcullis {
 
 inline testing::AssertionResult is_error(const Error& error, Fault fault, std::string_view cause) {
-  if (error.fault() == fault && std::string_view(error.what()).find(cause) != std::string_view::npos) {
+  if (error.fault() == fault && std::string_view(error.what()).contains(cause)) {
     return testing::AssertionSuccess();
   }
   return testing::AssertionFailure() << "got fault " << static_cast<int>(error.fault()) << ": " << error.what();

@@ -36,7 +36,7 @@ struct Sampler {
     ring.dot(x0, row, transformed(ring, rest));
     ring.subtract(x0, target, x0);
     Values x = coefficients(ring, x0);
-    x.insert(x.end(), rest.begin(), rest.end());
+    x.append_range(rest);
     return x;
   }
 
