@@ -15,6 +15,11 @@ struct RingView {
 // From [0, 4q) to [0, q).
 PORTCULLIS_DEVICE Word reduce_twice(Word x, Word q) { return reduce_once(reduce_once(x, 2 * q), q); }
 
+// Residues are never negative, and a GPU needs extra instructions for a signed product.
+PORTCULLIS_DEVICE DoubleWord multiply_residues(Word x, Word y) {
+  return DoubleWord{static_cast<uint64_t>(x)} * static_cast<uint64_t>(y);
+}
+
 // For x in [0, 2^104).
 PORTCULLIS_DEVICE Word reduce_limbs(DoubleWord x, const Modulus& m) {
   return reduce_twice(multiply_lazily(static_cast<Word>(x >> kLimbBits), m.limb, m.q) +
@@ -76,38 +81,49 @@ PORTCULLIS_DEVICE void transform_pass(Block& block, const NttPlan& plan) {
   });
 }
 
-// A step that calls f(thread, r, i) for each coefficient i. A thread always has the same ones, which r counts.
-template <class Block, class Function>
-PORTCULLIS_DEVICE void step_coefficients(Block& block, Function f) {
+// Fills shared memory with load(i), for each coefficient i.
+template <class Block, class Load>
+PORTCULLIS_DEVICE void load_coefficients(Block& block, Load load) {
   block.step([&](int thread) {
+    // With no store between them, the loads do not wait for each other.
+    Word values[kPerThread];
     PORTCULLIS_UNROLL
-    for (int r = 0; r < kPerThread; ++r) f(thread, r, r * kThreads + thread);
+    for (int r = 0; r < kPerThread; ++r) values[r] = load(r * kThreads + thread);
+    PORTCULLIS_UNROLL
+    for (int r = 0; r < kPerThread; ++r) block.shared()[padded(r * kThreads + thread)] = values[r];
   });
 }
 
-// Ring::ntt of the values in [0, 4q) that `load(thread, r, i)` gives, passed to `store(thread, r, i, value)`.
+// Calls store(i, value) for each coefficient in shared memory.
+template <class Block, class Store>
+PORTCULLIS_DEVICE void store_coefficients(Block& block, Store store) {
+  block.step([&](int thread) {
+    PORTCULLIS_UNROLL
+    for (int r = 0; r < kPerThread; ++r) store(r * kThreads + thread, block.shared()[padded(r * kThreads + thread)]);
+  });
+}
+
+// Ring::ntt of the values in [0, 4q) that `load(i)` gives, passed to `store(i, value)`.
 template <class Block, class Load, class Store>
 PORTCULLIS_DEVICE void ntt(Block& block, const NttPlan& plan, Load load, Store store) {
-  step_coefficients(block, [&](int thread, int r, int i) { block.shared()[padded(i)] = load(thread, r, i); });
+  load_coefficients(block, load);
   transform_pass<true, 1, 3>(block, plan);
   transform_pass<true, 8, 3>(block, plan);
   transform_pass<true, 64, 3>(block, plan);
   transform_pass<true, 512, 2>(block, plan);
-  step_coefficients(
-      block, [&](int thread, int r, int i) { store(thread, r, i, reduce_twice(block.shared()[padded(i)], plan.q)); });
+  store_coefficients(block, [&](int i, Word value) { store(i, reduce_twice(value, plan.q)); });
 }
 
 // Ring::inverse_ntt likewise, of values in [0, 2q).
 template <class Block, class Load, class Store>
 PORTCULLIS_DEVICE void inverse_ntt(Block& block, const NttPlan& plan, Load load, Store store) {
-  step_coefficients(block, [&](int thread, int r, int i) { block.shared()[padded(i)] = load(thread, r, i); });
+  load_coefficients(block, load);
   transform_pass<false, 512, 2>(block, plan);
   transform_pass<false, 64, 3>(block, plan);
   transform_pass<false, 8, 3>(block, plan);
   transform_pass<false, 1, 3>(block, plan);
-  step_coefficients(block, [&](int thread, int r, int i) {
-    store(thread, r, i, reduce_once(multiply_lazily(block.shared()[padded(i)], plan.scale, plan.q), plan.q));
-  });
+  store_coefficients(
+      block, [&](int i, Word value) { store(i, reduce_once(multiply_lazily(value, plan.scale, plan.q), plan.q)); });
 }
 
 }  // namespace portcullis::gpu

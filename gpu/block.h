@@ -1,8 +1,8 @@
 // How kernels are written so that the same bodies run under CUDA and on the host.
 //
 // A kernel is a function of a `Block`, and a series of steps. `block.step(f)` runs f(thread) on every thread and ends
-// in a barrier. Code between steps is the same for all threads, and touches no memory that a step writes. What a thread
-// keeps from one step to the next is in a `Block::Private<T>`, indexed by the thread.
+// in a barrier. Code between steps is the same for all threads, and touches no memory that a step writes. What one step
+// leaves for the next is in `block.shared()`.
 #pragma once
 
 #include "lattice/ring/kernels.h"
@@ -18,6 +18,7 @@
 namespace portcullis::gpu {
 
 constexpr int kDegree = 2048;  // of both kp-abe sets
+constexpr size_t kRowBytes = kDegree * sizeof(Word);
 constexpr int kThreads = 256;
 constexpr int kPerThread = kDegree / kThreads;
 

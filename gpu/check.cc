@@ -1,53 +1,71 @@
-// Compares a GPU with the CPU at full size, and times it. Times include all transfers.
+// Compares a GPU with the CPU at full size, and times both. Times include all copies.
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
+#include <iostream>
+#include <print>
 
 #include "gpu/cuda_device.h"
 #include "gpu/device_evaluator.h"
 #include "gpu/self_test.h"
 #include "lattice/base/cache.h"
+#include "lattice/base/parallel.h"
 
 namespace portcullis::gpu {
 namespace {
 
-double milliseconds(const auto& work) {
-  const auto started = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - started).count();
+double median_milliseconds(const auto& work) {
+  std::array<double, 11> times{};
+  for (double& time : times) {
+    const auto started = std::chrono::steady_clock::now();
+    work();
+    time = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - started).count();
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+struct Times {
+  double first;  // with policies that have yet to be prepared
+  double later;
+};
+
+Times time_evaluation(Evaluator& evaluator, const Workload& workload) {
+  // Nothing is prepared under a new key.
+  const auto first = [&] { evaluator.evaluate(SlotKey(workload.key.params(), random_secret()), workload.jobs); };
+  const auto later = [&] { evaluator.evaluate(workload.key, workload.jobs); };
+  return {median_milliseconds(first), median_milliseconds(later)};
 }
 
 void check_and_time(Evaluator& evaluator, const Params& params, Workload::Shape shape) {
   const Workload workload(params, shape, shape.diagrams + shape.nodes);
-  const auto evaluate = [&] { evaluator.evaluate(workload.key, workload.jobs); };
-  const double cold = milliseconds(evaluate);
   compare_with_cpu(evaluator, workload);
-  std::array<double, 21> times{};
-  for (double& time : times) time = milliseconds(evaluate);
-  std::ranges::sort(times);
-  const double median = times[times.size() / 2];
-  std::printf("%-12s %8zu %6zu %9zu %12.2f %12.3f %14.0f\n", std::string(params.name).c_str(), shape.diagrams,
-              shape.nodes, shape.capsules, cold, median,
-              static_cast<double>(workload.jobs.size() * shape.nodes) / median * 1000);
+  const Times gpu = time_evaluation(evaluator, workload);
+  const Times cpu = time_evaluation(cpu_evaluator(), workload);
+  std::println("{:<12} {:8} {:6} {:10.2f} {:10.2f} {:10.2f} {:10.2f}", params.name, shape.diagrams, shape.nodes,
+               gpu.first, gpu.later, cpu.first, cpu.later);
 }
 
 void check_all() {
   Cache::shared().set_bound(kProxyCacheBytes);
-  std::unique_ptr<Device> device = open_cuda_device();
-  const size_t bound = device->free_bytes() / 2;
-  const std::unique_ptr<Evaluator> evaluator = make_evaluator(std::move(device), bound);
-  compare_with_cpu(*evaluator);
-  std::printf("%s\nset          policies  nodes  capsules    cold (ms)    warm (ms)        nodes/s\n",
-              evaluator->name().c_str());
   const auto& [small, large] = kKeyPolicySets;
-  check_and_time(*evaluator, small, {.diagrams = 1, .nodes = 16, .slots = 16});
-  check_and_time(*evaluator, small, {.diagrams = 256, .nodes = 32, .slots = 128});
-  check_and_time(*evaluator, small, {.diagrams = 10, .nodes = 32, .slots = 32, .capsules = 32});
-  check_and_time(*evaluator, large, {.diagrams = 1, .nodes = 1024, .slots = 1024});
   // With room for two diagrams at a time.
   compare_with_cpu(*make_evaluator(open_cuda_device(), 10'000'000),
                    Workload(small, {.diagrams = 7, .nodes = 8, .slots = 8}));
-  std::printf("Every result equals the CPU's.\n");
+
+  const std::unique_ptr<Evaluator> evaluator = make_evaluator(open_cuda_device(), kProxyCacheBytes);
+  compare_with_cpu(*evaluator);
+  compare_with_cpu(*evaluator, Workload(small, {.diagrams = 300, .nodes = 3, .slots = 128, .capsules = 2}));
+  compare_with_cpu(*evaluator, Workload(large, {.diagrams = 1, .nodes = 1024, .slots = 1024, .chains = 100}));
+
+  std::println("{}, beside {} processors", evaluator->name(), processors());
+  std::println("Milliseconds to evaluate one capsule. The first also prepares the policies.");
+  std::println("set          policies  nodes  GPU first  GPU later  CPU first  CPU later");
+  check_and_time(*evaluator, small, {.diagrams = 1, .nodes = 16, .slots = 16});
+  check_and_time(*evaluator, small, {.diagrams = 1, .nodes = 128, .slots = 128});
+  check_and_time(*evaluator, small, {.diagrams = 64, .nodes = 32, .slots = 128});
+  check_and_time(*evaluator, small, {.diagrams = 256, .nodes = 8, .slots = 128});
+  check_and_time(*evaluator, large, {.diagrams = 1, .nodes = 1024, .slots = 1024});
+  std::println("Every result equals the CPU's.");
 }
 
 }  // namespace
@@ -58,7 +76,7 @@ int main() {
     portcullis::gpu::check_all();
     return 0;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "portcullis-gpu-check: %s\n", error.what());
+    std::cerr << "portcullis-gpu-check: " << error.what() << '\n';
     return 1;
   }
 }

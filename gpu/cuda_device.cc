@@ -1,7 +1,5 @@
 #include "gpu/cuda_device.h"
 
-#include <array>
-
 #include "gpu/launch.h"
 #include "lattice/base/error.h"
 #include "lattice/base/owned.h"
@@ -10,21 +8,26 @@ namespace portcullis::gpu {
 namespace {
 
 void check(cudaError_t error) {
-  if (error != cudaSuccess) throw Error(Fault::kSystem, std::string("CUDA failed: ") + cudaGetErrorString(error));
+  if (error != cudaSuccess) throw Error(Fault::kSystem, "CUDA failed: {}", cudaGetErrorString(error));
+}
+
+// A driver serves every release of its own CUDA generation, and all older ones.
+void require_driver() {
+  constexpr int kGeneration = CUDART_VERSION / 1000;
+  int supported = 0;  // 12020 for CUDA 12.2
+  check(cudaDriverGetVersion(&supported));
+  if (supported == 0) throw Error(Fault::kSystem, "no NVIDIA driver is installed");
+  if (supported / 1000 >= kGeneration) return;
+  throw Error(Fault::kSystem, "the NVIDIA driver is for CUDA {}.{}, and this build needs one for CUDA {}{}",
+              supported / 1000, supported % 1000 / 10, kGeneration, kGeneration == 13 ? ": version 580 or later" : "");
 }
 
 class CudaDevice final : public Device {
  public:
   CudaDevice() {
-    int driver = 0;
-    check(cudaDriverGetVersion(&driver));
-    if (driver == 0) throw Error(Fault::kSystem, "no NVIDIA driver is installed");
+    require_driver();
     check(cudaGetDeviceProperties(&properties_, 0));
-    for (auto& stream : streams_) {
-      cudaStream_t made = nullptr;
-      check(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
-      stream.reset(made);
-    }
+    check(cudaStreamCreateWithFlags(std::out_ptr(stream_), cudaStreamNonBlocking));
   }
 
   std::string name() const override { return properties_.name; }
@@ -39,28 +42,36 @@ class CudaDevice final : public Device {
   Memory allocate(size_t bytes) override {
     void* memory = nullptr;
     check(cudaMalloc(&memory, bytes));
-    return {memory, cudaFree};
+    return free_when_idle(memory, cudaFree);
   }
 
   Memory allocate_pinned(size_t bytes) override {
     void* memory = nullptr;
     check(cudaMallocHost(&memory, bytes));
-    return {memory, cudaFreeHost};
+    return free_when_idle(memory, cudaFreeHost);
   }
 
-  void copy(int queue, void* to, const void* from, size_t bytes) override {
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, streams_.at(queue).get()));
+  void copy(void* to, const void* from, size_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()));
   }
 
-  void launch(int queue, size_t blocks, const Kernel& kernel) override {
-    check(launch_on_cuda(streams_.at(queue).get(), blocks, kernel));
+  void launch(size_t blocks, const Kernel& kernel) override {
+    std::visit([&](const auto& body) { check(launch_on_cuda(stream_.get(), blocks, body)); }, kernel);
   }
 
-  void wait(int queue) override { check(cudaStreamSynchronize(streams_.at(queue).get())); }
+  void wait() override { check(cudaStreamSynchronize(stream_.get())); }
 
  private:
+  // CUDA does not promise that freeing waits for what is queued.
+  Memory free_when_idle(void* memory, cudaError_t (*free)(void*)) const {
+    return {memory, [stream = stream_.get(), free](void* unused) {
+              cudaStreamSynchronize(stream);
+              free(unused);
+            }};
+  }
+
   cudaDeviceProp properties_{};
-  std::array<Owned<CUstream_st, cudaStreamDestroy>, kQueues> streams_;
+  Owned<CUstream_st, cudaStreamDestroy> stream_;
 };
 
 }  // namespace

@@ -8,17 +8,15 @@
 
 namespace portcullis::gpu {
 
-using Kernel = std::variant<PrepareKernel, SlotKernel, ProductKernel>;
+using Kernel = std::variant<PsiKernel, NodeKernel, SlotKernel, ProductKernel>;
 
-// Freed when it goes, once nothing queued uses it.
+// Freed when it goes, once nothing queued uses it. It must go before its device.
 using Memory = std::shared_ptr<void>;
 
-// What the evaluator needs of a GPU. Work in one queue runs in order, queues overlap, and nothing is sure to have
-// happened until `wait`. Every call throws kSystem on failure. It is for one thread at a time.
+// What the evaluator needs of a GPU. Copies and launches are queued and run in order, and nothing is sure to have
+// happened until `wait`. Every call throws kSystem on failure. Several threads may call `copy` at once.
 class Device {
  public:
-  static constexpr int kQueues = 3;
-
   virtual ~Device() = default;
 
   virtual std::string name() const = 0;
@@ -29,10 +27,10 @@ class Device {
   // Host memory that copies can use while the host goes on.
   virtual Memory allocate_pinned(size_t bytes) = 0;
 
-  // Between the host and the device, either way.
-  virtual void copy(int queue, void* to, const void* from, size_t bytes) = 0;
-  virtual void launch(int queue, size_t blocks, const Kernel& kernel) = 0;
-  virtual void wait(int queue) = 0;
+  // Between pinned memory and the device, either way, or within the device.
+  virtual void copy(void* to, const void* from, size_t bytes) = 0;
+  virtual void launch(size_t blocks, const Kernel& kernel) = 0;
+  virtual void wait() = 0;
 };
 
 template <class T>

@@ -1,15 +1,11 @@
+#include <type_traits>
+
 #include "gpu/launch.h"
 
 namespace portcullis::gpu {
 namespace {
 
 struct CudaBlock {
-  template <class T>
-  struct Private {
-    __device__ T& operator[](int /*thread*/) { return value; }
-    T value;
-  };
-
   __device__ int index() const { return static_cast<int>(blockIdx.x); }
   __device__ Word* shared() const { return words; }
 
@@ -31,10 +27,17 @@ __global__ __launch_bounds__(kThreads) void run(const __grid_constant__ Body bod
 
 }  // namespace
 
-cudaError_t launch_on_cuda(cudaStream_t stream, size_t blocks, const Kernel& kernel) {
+template <class Body>
+cudaError_t launch_on_cuda(cudaStream_t stream, size_t blocks, const Body& body) {
+  static_assert(std::is_trivially_copyable_v<Body> && std::is_standard_layout_v<Body>);
   cudaGetLastError();  // which would otherwise report an earlier failure, such as an allocation's
-  std::visit([&](const auto& body) { run<<<blocks, kThreads, 0, stream>>>(body); }, kernel);
+  run<<<blocks, kThreads, 0, stream>>>(body);
   return cudaGetLastError();
 }
+
+template cudaError_t launch_on_cuda(cudaStream_t, size_t, const PsiKernel&);
+template cudaError_t launch_on_cuda(cudaStream_t, size_t, const NodeKernel&);
+template cudaError_t launch_on_cuda(cudaStream_t, size_t, const SlotKernel&);
+template cudaError_t launch_on_cuda(cudaStream_t, size_t, const ProductKernel&);
 
 }  // namespace portcullis::gpu

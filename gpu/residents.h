@@ -2,45 +2,40 @@
 
 #include <map>
 
-#include "gpu/device.h"
+#include "gpu/device_key.h"
+#include "gpu/workspace.h"
 #include "lattice/base/cache.h"
-#include "lattice/evaluate/slot_key.h"
 
 namespace portcullis::gpu {
 
-// The prepared diagrams on a device, and public-key evaluation of those that are missing.
+// What stays on a device from one call to the next: rings' twiddles, and prepared diagrams.
 class Residents {
  public:
-  // PrepareKernel::Task::psi. It stays on the device while anyone holds it.
+  // It stays on the device while anyone holds it. DeviceKey has its layout.
   struct Prepared {
-    Memory psi;
+    Memory memory;
     mutable bool is_ready = false;
   };
   using Held = std::vector<std::shared_ptr<const Prepared>>;
 
-  Residents(Device& device, size_t most_bytes) : device_(device), cache_(most_bytes) {}
+  Residents(Workspace& workspace, size_t most_bytes) : workspace_(workspace), cache_(most_bytes) {}
 
-  // For as many of the diagrams as fit at once, from the first.
-  Held hold(const SlotKey& key, std::span<const Diagram* const> diagrams);
+  // Throws kInvalid for a set that the kernels were not made for.
+  DeviceKey device_key(const SlotKey& key);
 
-  // In NTT form.
-  Polys root_of(const SlotKey& key, const Diagram& diagram, const Prepared& prepared);
-
-  const RingView& view_of(const Ring& ring);
+  // Holds as many of the diagrams as fit at once, from the first, and prepares those that are new.
+  Held hold(const DeviceKey& key, std::span<const Diagram* const> diagrams);
 
  private:
   struct DeviceRing {
     Memory twiddles;
     RingView view;
   };
-  using Missing = std::vector<std::pair<const Diagram*, const Prepared*>>;
 
-  void prepare(const SlotKey& key, const Missing& missing);
+  DeviceRing upload_ring(const Ring& ring);
+  void prepare_new(const DeviceKey& key, std::span<const Diagram* const> diagrams, const Held& held);
 
-  template <class T>
-  Memory upload(std::span<const T> values);
-
-  Device& device_;
+  Workspace& workspace_;
   Cache cache_;
   std::map<const Ring*, DeviceRing> rings_;
 };

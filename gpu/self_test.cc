@@ -16,7 +16,9 @@ Workload::Workload(const Params& params, Shape shape, uint64_t seed)
   for (Diagram& diagram : diagrams) {
     const size_t first_slot = random() % shape.slots;
     for (size_t i = 0; i < shape.nodes; ++i) {
-      Diagram::Node node = {static_cast<uint16_t>((first_slot + i) % shape.slots), diagram.root(),
+      const size_t before_in_chain = i < shape.chains ? Diagram::kAccept : Diagram::kFirstNode + i - shape.chains;
+      Diagram::Node node = {static_cast<uint16_t>((first_slot + i) % shape.slots),
+                            static_cast<Diagram::Reference>(before_in_chain),
                             static_cast<Diagram::Reference>(random() % diagram.root())};
       if (random() % 2 == 0) std::swap(node.if_clear, node.if_set);
       diagram.nodes.push_back(node);
@@ -32,8 +34,8 @@ Workload::Workload(const Params& params, Shape shape, uint64_t seed)
 void compare_with_cpu(Evaluator& evaluator, const Workload& workload) {
   const auto expect_equal = [&](ConstPoly found, ConstPoly wanted, const char* what) {
     if (std::ranges::equal(found, wanted)) return;
-    throw Error(Fault::kSystem, evaluator.name() + " disagrees with the CPU in " + what + " under " +
-                                    std::string(workload.key.params().name));
+    throw Error(Fault::kSystem, "{} disagrees with the CPU in {} under {}", evaluator.name(), what,
+                workload.key.params().name);
   };
   // Evaluating first prepares many diagrams in one launch.
   const std::vector<Polys> found = evaluator.evaluate(workload.key, workload.jobs);
@@ -47,7 +49,8 @@ void compare_with_cpu(Evaluator& evaluator, const Workload& workload) {
 
 void compare_with_cpu(Evaluator& evaluator) {
   for (const Params& params : kKeyPolicySets) {
-    compare_with_cpu(evaluator, Workload(params, {.diagrams = 2, .nodes = 35, .slots = 40, .capsules = 4}));
+    compare_with_cpu(evaluator,
+                     Workload(params, {.diagrams = 2, .nodes = 35, .slots = 40, .capsules = 4, .chains = 3}));
   }
 }
 

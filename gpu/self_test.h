@@ -4,8 +4,8 @@
 
 namespace portcullis::gpu {
 
-// Seeded diagrams and capsules that mean nothing, which evaluation does not mind. Each diagram is a chain with jumps,
-// and each path is a whole chain.
+// Seeded diagrams and capsules that mean nothing, which evaluation does not mind. Each diagram is made of chains with
+// jumps between them, and each path has every node of its diagram.
 class Workload {
  public:
   struct Shape {
@@ -13,6 +13,7 @@ class Workload {
     size_t nodes;  // of each diagram
     size_t slots;
     size_t capsules = 1;
+    size_t chains = 1;  // of each diagram. With one, every node depends on the node before it
   };
 
   Workload(const Params& params, Shape shape, uint64_t seed = 0);

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import grpc
 import pytest
-from conftest import is_serving, run, stock_channel, wait_until
+from conftest import attempt, is_serving, run, stock_channel, wait_until
 from messaging import Deployment, Nats
 
 
@@ -117,6 +117,17 @@ def test_it_does_not_start_without_what_it_needs(world, monkeypatch):
     refuses_to_start(world, "--nats", "nats://user:secret@127.0.0.1:1", code=2, says="NATS_PASSWORD")
     world.proxy_profile = world.ann
     refuses_to_start(world, code=3, says="not a proxy")
+
+
+def test_a_driver_that_is_too_old_is_named(world, monkeypatch):
+    driver = "int cuDriverGetVersion(int* version) { *version = 11040; return 0; }"
+    subprocess.run(["gcc", "-shared", "-xc", "-", "-o", "libcuda.so.1"], input=driver, text=True, check=True)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()), prepend=":")
+    if b"without CUDA" in attempt("portcullis-gpu-check").stderr:
+        pytest.skip("this build has no CUDA")
+    says = "the NVIDIA driver is for CUDA 11.4, and this build needs one for CUDA"
+    refuses_to_start(world, "--device", "cuda", code=1, says=says)
+    assert says in world.add_proxy().log.read_text()
 
 
 def test_nats_with_tls_and_a_password(world, start, monkeypatch):

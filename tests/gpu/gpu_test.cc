@@ -3,6 +3,7 @@
 
 #include "gpu/device_evaluator.h"
 #include "gpu/self_test.h"
+#include "gpu/workspace.h"
 #include "lattice/scheme/delegation.h"
 #include "lattice/scheme/kem.h"
 #include "tests/gpu/host_device.h"
@@ -31,13 +32,26 @@ TEST_F(Gpu, PassesTheStartUpComparisonWhichCatchesAFaultyDevice) {
   }
 }
 
-TEST_F(Gpu, EqualsTheCpuAtTheEdgesOfStretchesAndRounds) {
+// Eight threads share the nodes of a path, and 129 slots cross the bus in several pieces.
+TEST_F(Gpu, EqualsTheCpuOnPathsOfAnyLength) {
   const auto evaluator = emulated();
   uint64_t seed = 0;
-  for (const size_t nodes : {0, 1, 32, 33, 129}) {
+  for (const size_t nodes : {0, 1, 7, 8, 9, 129}) {
     EXPECT_NO_THROW(
         compare_with_cpu(*evaluator, Workload(small, {.diagrams = 1, .nodes = nodes, .slots = 129}, ++seed)));
   }
+}
+
+TEST_F(Gpu, EqualsTheCpuOnAMixOfShapesAndPaths) {
+  std::mt19937 random(1);
+  Workload workload(small, {.diagrams = 12, .nodes = 12, .slots = 20, .chains = 4});
+  for (size_t i = 0; i < workload.diagrams.size(); ++i) {
+    workload.diagrams[i].nodes.resize(i);
+    std::erase_if(workload.jobs[i].path, [&](uint16_t node) { return node >= i || random() % 3 == 0; });
+  }
+  workload.jobs.append_range(std::vector(workload.jobs));
+  std::ranges::shuffle(workload.jobs, random);
+  EXPECT_NO_THROW(compare_with_cpu(*emulated(), workload));
 }
 
 TEST_F(Gpu, EqualsTheCpuOnTheLargestFields) {
@@ -48,12 +62,21 @@ TEST_F(Gpu, EqualsTheCpuOnTheLargestFields) {
   }
 }
 
-TEST_F(Gpu, TakesManyPoliciesAndCapsulesALaunchOnOverlappingQueues) {
-  const Workload workload(small, {.diagrams = 16, .nodes = 3, .slots = 4, .capsules = 16});
+TEST_F(Gpu, PreparesNodesTogetherUnlessOneNeedsTheOther) {
+  Workload workload(small, {.diagrams = 3, .nodes = 5, .slots = 4});
+  for (Diagram& diagram : workload.diagrams) {
+    // Three leaves, a node over two of them, and a root.
+    diagram.nodes = {{diagram.nodes[0].slot, 0, 1}, {1, 1, 0}, {2, 2, 3}, {3, 0, 1}, {0, 5, 4}};
+  }
   EXPECT_NO_THROW(compare_with_cpu(*emulated(), workload));
-  EXPECT_EQ(log.prepare_launches, 1);
+  EXPECT_EQ(log.levels, 3);
+}
+
+TEST_F(Gpu, EvaluatesABatchOfPoliciesOnACapsuleInOneLaunch) {
+  const Workload workload(small, {.diagrams = Workspace::kMostPaths + 1, .nodes = 1, .slots = 4, .capsules = 2});
+  EXPECT_NO_THROW(compare_with_cpu(*emulated(), workload));
+  EXPECT_EQ(log.levels, 1);
   EXPECT_EQ(log.product_launches, 4);
-  EXPECT_EQ(log.most_busy_queues, Device::kQueues);
 }
 
 TEST_F(Gpu, KeepsPreparedPoliciesWithinItsBound) {
@@ -70,13 +93,30 @@ TEST_F(Gpu, KeepsPreparedPoliciesWithinItsBound) {
 }
 
 TEST_F(Gpu, AFailedCallLeavesNothingBehind) {
-  const Workload workload(small, {.diagrams = 2, .nodes = 2, .slots = 2, .capsules = 70});
-  for (const size_t launches : {0, 1, 4}) {
+  const Workload workload(small, {.diagrams = 2, .nodes = 2, .slots = 2, .capsules = 2});
+  // Its slots lie where the failed call had its tables.
+  const Workload larger(small, {.diagrams = 1, .nodes = 6, .slots = 6}, 1);
+  for (const size_t launches : {0, 1, 3, 4, 5, 7}) {
     const auto evaluator = emulated();
     log.launches_until_failure = launches;
     EXPECT_TRUE(fails(Fault::kSystem, "launch failed", [&] { evaluator->evaluate(workload.key, workload.jobs); }));
+    EXPECT_NO_THROW(compare_with_cpu(*evaluator, larger));
     EXPECT_NO_THROW(compare_with_cpu(*evaluator, workload));
   }
+}
+
+// With the most nodes, slots and paths, and a second batch to prepare. It takes about 6 GB.
+TEST_F(Gpu, TheLargestBatchesFitInTheWorkingMemory) {
+  constexpr size_t kNodes = Workspace::kMostNodesToPrepare / Workspace::kMostPaths;
+  Workload workload(kKeyPolicySets[1], {.diagrams = Workspace::kMostPaths, .nodes = kNodes, .slots = 1024});
+  uint16_t slot = 0;
+  for (Diagram& diagram : workload.diagrams) {
+    for (Diagram::Node& node : diagram.nodes) node.slot = slot++ % 1024;
+  }
+  workload.diagrams.back().nodes.push_back({0, 0, 1});
+  EXPECT_NO_THROW(compare_with_cpu(*emulated(size_t{5} << 30), workload));
+  EXPECT_EQ(log.levels, 2 * kNodes);
+  EXPECT_EQ(log.product_launches, 1);
 }
 
 TEST_F(Gpu, ARealCapsuleOpensThroughIt) {

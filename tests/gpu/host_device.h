@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <mutex>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -20,9 +21,8 @@ class HostDevice final : public Device {
   enum class Defect : uint8_t { kNone, kLostWait, kLostBlock };
 
   struct Log {
-    size_t prepare_launches = 0;
+    size_t levels = 0;  // of nodes that were prepared together
     size_t product_launches = 0;
-    size_t most_busy_queues = 0;
     size_t bytes = 0;                       // allocated now
     size_t launches_until_failure = ~0ULL;  // then one fails
   };
@@ -34,44 +34,45 @@ class HostDevice final : public Device {
 
   Memory allocate(size_t bytes) override {
     log_.bytes += bytes;
-    return {std::memset(::operator new(bytes), 0x5a, bytes), [&log = log_, bytes](void* memory) {
-              log.bytes -= bytes;
-              explicit_bzero(memory, bytes);
+    // Filling all of the working memory would take most of the tests' time.
+    const size_t filled = std::min(bytes, size_t{64} << 20);
+    return {std::memset(::operator new(bytes), 0x5a, filled), [this, bytes, filled](void* memory) {
+              run_queued();
+              log_.bytes -= bytes;
+              explicit_bzero(memory, filled);
               ::operator delete(memory);
             }};
   }
 
   Memory allocate_pinned(size_t bytes) override { return allocate(bytes); }
 
-  void copy(int queue, void* to, const void* from, size_t bytes) override {
-    queues_.at(queue).emplace_back([=] { std::memcpy(to, from, bytes); });
+  void copy(void* to, const void* from, size_t bytes) override {
+    const std::lock_guard lock(copying_);
+    queue_.emplace_back([=] { std::memcpy(to, from, bytes); });
   }
 
-  void launch(int queue, size_t blocks, const Kernel& kernel) override {
+  void launch(size_t blocks, const Kernel& kernel) override {
     if (blocks == 0 || log_.launches_until_failure-- == 0) throw Error(Fault::kSystem, "the launch failed");
-    log_.prepare_launches += std::holds_alternative<PrepareKernel>(kernel) ? 1 : 0;
-    log_.product_launches += std::holds_alternative<ProductKernel>(kernel) ? 1 : 0;
-    queues_.at(queue).emplace_back([=, this] {
+    log_.levels += std::holds_alternative<NodeKernel>(kernel) ? 1 : 0;
+    results_are_due_ = std::holds_alternative<ProductKernel>(kernel);
+    log_.product_launches += results_are_due_ ? 1 : 0;
+    queue_.emplace_back([=, this] {
       for (const int index : shuffled(blocks - (defect_ == Defect::kLostBlock ? 1 : 0))) {
         Block block(index, shuffled(kThreads));
         std::visit([&](const auto& body) { body(block); }, kernel);
       }
     });
-    const size_t busy = std::ranges::count_if(queues_, [](const auto& work) { return !work.empty(); });
-    log_.most_busy_queues = std::max(log_.most_busy_queues, busy);
   }
 
-  void wait(int queue) override {
-    if (defect_ == Defect::kLostWait && queue == 1) return;
-    for (const auto& work : std::exchange(queues_.at(queue), {})) work();
+  void wait() override {
+    // Only a wait for results, so that the kernels still find their tables.
+    if (defect_ == Defect::kLostWait && std::exchange(results_are_due_, false)) return;
+    run_queued();
   }
 
  private:
   class Block {
    public:
-    template <class T>
-    using Private = std::array<T, kThreads>;
-
     Block(int index, std::vector<int> order)
         : index_(index), order_(std::move(order)), shared_(kSharedWords, 0x5a5a5a5a5a5a) {}
 
@@ -89,17 +90,23 @@ class HostDevice final : public Device {
     std::vector<Word> shared_;
   };
 
+  void run_queued() {
+    for (const auto& work : std::exchange(queue_, {})) work();
+  }
+
   std::vector<int> shuffled(size_t count) {
     std::vector<int> order(count);
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::shuffle(order, random_);
     return order;
   }
 
   Log& log_;
   Defect defect_;
+  bool results_are_due_ = false;
   std::mt19937 random_{1};
-  std::array<std::vector<std::function<void()>>, kQueues> queues_;
+  std::mutex copying_;
+  std::vector<std::function<void()>> queue_;
 };
 
 }  // namespace portcullis::gpu
