@@ -8,7 +8,7 @@ file(GLOB headers CONFIGURE_DEPENDS sdk/*.h)
 target_sources(portcullis PUBLIC FILE_SET HEADERS BASE_DIRS ${PROJECT_SOURCE_DIR} FILES ${headers})
 target_link_libraries(portcullis
   PUBLIC lattice portcullis_proto
-  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL tomlplusplus::tomlplusplus)
+  PRIVATE $<BUILD_INTERFACE:Boost::headers> OpenSSL::SSL ZLIB::ZLIB tomlplusplus::tomlplusplus)
 target_compile_features(portcullis PUBLIC cxx_std_23)
 add_library(Portcullis::portcullis ALIAS portcullis)
 
