@@ -34,7 +34,8 @@ if(PORTCULLIS_GPU_ONLY)
 endif()
 
 add_library(lattice STATIC
-  policy/canonical.cc policy/clauses.cc policy/code_set.cc policy/compiler.cc policy/identity.cc policy/lexer.cc
+  policy/canonical.cc policy/clauses.cc policy/code_set.cc policy/compiler.cc policy/identity.cc policy/joiners.cc
+  policy/lexer.cc
   policy/parser.cc policy/policy.cc policy/program.cc policy/schema.cc policy/text.cc
   scheme/delegation.cc scheme/dual_regev.cc scheme/kem.cc scheme/master_key.cc scheme/public_key.cc scheme/scheme.cc
   scheme/identity_encryption.cc scheme/short_signature.cc

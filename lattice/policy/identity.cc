@@ -3,8 +3,10 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "lattice/base/error.h"
+#include "lattice/policy/joiners.h"
 #include "lattice/policy/text.h"
 
 namespace portcullis {
@@ -59,12 +61,33 @@ void check_length(std::string_view identity) {
   if (identity.size() > kLongestIdentity) throw Error(Fault::kInvalid, "an identity is limited to 1 KiB");
 }
 
+bool has_invisible_mark(std::string_view identity) {
+  return std::ranges::any_of(decode_utf8(identity, "the identity"),
+                             [](char32_t character) { return is_ignorable(character) && !is_joiner(character); });
+}
+
+// As cn=ann,o=example, where the commas are part of one name.
+bool is_distinguished_name(std::string_view identity) {
+  return std::ranges::all_of(std::views::split(identity, ','),
+                             [](const auto& part) { return std::string_view(part).contains('='); });
+}
+
+// As "ann, bob", "ann@example.org bob@example.org" or "Ann <ann@example.org>".
+bool looks_like_list(std::string_view identity) {
+  if (is_distinguished_name(identity)) return false;
+  const std::string_view separators = identity.contains('@') ? ",; <" : ",;";
+  return identity.find_first_of(separators) != std::string_view::npos;
+}
+
+bool is_in_quotes(std::string_view text) { return text.size() > 2 && text.starts_with('"') && text.ends_with('"'); }
+
 }  // namespace
 
 std::string canonical_identity(std::string_view text) {
   check_length(text);
   std::u32string characters = decode_utf8(text, "the identity");
-  if (!std::ranges::all_of(characters, is_visible)) {
+  for (size_t at = 0; at < characters.size(); ++at) {
+    if (is_visible(characters[at]) || (is_joiner(characters[at]) && joiner_shows(characters, at))) continue;
     throw Error(Fault::kInvalid, "the identity {} has a control or invisible character", in_quotes(text));
   }
   std::ranges::transform(characters, characters.begin(), without_width);
@@ -74,6 +97,32 @@ std::string canonical_identity(std::string_view text) {
   std::string identity = encode_nfc(lowercase(characters));
   check_length(identity);
   return identity;
+}
+
+void check_new_name(std::string_view identity) {
+  if (has_invisible_mark(identity)) {
+    throw Error(Fault::kInvalid, "the identity {} has an invisible character; type it in place of pasting it",
+                in_quotes(identity));
+  }
+  if (identity.contains('@') && looks_like_list(identity)) {
+    throw Error(Fault::kInvalid, "{} is not one address; give each by itself, with nothing around it",
+                in_quotes(identity));
+  }
+}
+
+bool is_doubtful_recipient(std::string_view text) {
+  const std::string identity = canonical_identity(text);
+  return !is_in_quotes(identity) && (has_invisible_mark(identity) || looks_like_list(identity));
+}
+
+std::string recipient_identity(std::string_view text) {
+  std::string identity = canonical_identity(text);
+  if (is_in_quotes(identity)) return canonical_identity(identity.substr(1, identity.size() - 2));
+  if (!is_doubtful_recipient(identity)) return identity;
+  throw Error(Fault::kInvalid, "{} {}. If it really is somebody's name, put double quotes around it",
+              in_quotes(identity),
+              has_invisible_mark(identity) ? "has an invisible character"
+                                           : "does not look like one recipient; give each by itself");
 }
 
 std::string canonical_identity_pattern(std::string_view text) {

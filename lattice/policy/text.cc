@@ -11,6 +11,7 @@
 #include "lattice/base/error.h"
 #include "lattice/base/format.h"
 #include "lattice/base/owned.h"
+#include "lattice/policy/joiners.h"
 
 namespace portcullis {
 namespace {
@@ -31,6 +32,12 @@ std::string compose(ByteView utf8, int more_options) {
   if (length < 0)
     throw Error(length == UTF8PROC_ERROR_NOMEM ? Fault::kSystem : Fault::kInvalid, utf8proc_errmsg(length));
   return ByteView(composed.get(), length).string();
+}
+
+// Joiners and variation selectors shape the letters of some scripts, and emoji. After ASCII they only hide.
+bool shows_after(char32_t previous, char32_t character) {
+  if (is_joiner(character) || (is_visible(character) && is_ignorable(character))) return previous >= 0x80;
+  return is_visible(character);
 }
 
 size_t edit_distance(std::string_view a, std::string_view b) {
@@ -95,12 +102,18 @@ bool is_visible(char32_t character) {
          category != UTF8PROC_CATEGORY_ZL && category != UTF8PROC_CATEGORY_ZP;
 }
 
+bool is_ignorable(char32_t character) {
+  return utf8proc_get_property(static_cast<utf8proc_int32_t>(character))->ignorable != 0;
+}
+
 std::string printable(std::string_view text) {
   std::string shown;
+  char32_t previous = 0;
   while (!text.empty()) {
     utf8proc_int32_t character = 0;
     const utf8proc_ssize_t length = first_character(text, character);
-    const bool plain = length > 0 && is_visible(static_cast<char32_t>(character));
+    const bool plain = length > 0 && shows_after(previous, static_cast<char32_t>(character));
+    previous = plain ? static_cast<char32_t>(character) : 0;
     const std::string_view piece = text.substr(0, plain ? length : 1);
     shown += plain ? std::string(piece) : "\\x" + hex(piece);
     text.remove_prefix(piece.size());

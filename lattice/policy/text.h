@@ -25,6 +25,8 @@ bool is_alphanumeric(char32_t character);
 
 // Whether a character shows as itself: not a control, a line break, or one that reorders or hides in text.
 bool is_visible(char32_t character);
+// Unicode's Default_Ignorable_Code_Point: it has no shape of its own.
+bool is_ignorable(char32_t character);
 
 // The text with all else, and any stray byte, as an escape. For terminals and logs.
 std::string printable(std::string_view text);

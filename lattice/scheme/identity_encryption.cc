@@ -22,6 +22,10 @@ class IdentityKey final : public DecryptionKey {
 
 }  // namespace
 
+std::vector<std::string> IdentityEncryption::capsule_labels(std::string_view audience) const {
+  return {recipient_identity(audience)};
+}
+
 std::string IdentityEncryption::key_label(std::string_view holder) const { return canonical_identity(holder); }
 
 void IdentityEncryption::encrypt(std::string_view label, const Secret& seed, const Secret& coins,

@@ -10,7 +10,7 @@ class IdentityEncryption : public Encryption {
  public:
   explicit IdentityEncryption(const PublicKey& key) : key_(key), regev_(key) {}
 
-  std::vector<std::string> capsule_labels(std::string_view audience) const final { return {key_label(audience)}; }
+  std::vector<std::string> capsule_labels(std::string_view audience) const final;
   std::string key_label(std::string_view holder) const final;
   bool opens(std::string_view key_label, std::string_view capsule_label) const final {
     return key_label == capsule_label;

@@ -33,6 +33,15 @@ TEST(Identity, RefusesWhatCannotBeSeenOrIsTooLong) {
   EXPECT_EQ(canonical_identity(std::string(1024, 'a')).size(), 1024U);
 }
 
+TEST(Identity, HasAJoinerOnlyWhereItShows) {
+  // After a virama, and between Arabic letters that would join, with or without a vowel mark.
+  for (const char* name :
+       {"\u0915\u094d\u200d", "\u0915\u094d\u200c", "\u062c\u200c\u0627", "\u062c\u0610\u200c\u0610\u062c"})
+    EXPECT_EQ(canonical_identity(name), name);
+  for (const char* name : {"\u200c", "a\u200cb", "\u062c\u200c", "\u0627\u200c\u062c", "\u062c\u200d\u0627"})
+    EXPECT_TRUE(fails(Fault::kInvalid, "invisible", [&] { canonical_identity(name); })) << name;
+}
+
 RC_GTEST_PROP(Identity, IsUnchangedByASecondPass, ()) {
   const auto character =
       rc::gen::resize(100, rc::gen::oneOf(rc::gen::inRange(0x20, 0x500), rc::gen::inRange(0xff01, 0xffa0)));
