@@ -28,8 +28,12 @@ std::string_view within_limit(std::string_view text, const std::string& what, Or
 // Negation goes down to the tests as they are read, by De Morgan's laws.
 class Parser {
  public:
-  Parser(const Schema& schema, std::string_view text, const char* what, Origin origin)
-      : schema_(schema), typed_(origin == Origin::kTyped), lexer_(within_limit(text, what, origin), what) {}
+  Parser(const Schema& schema, std::string_view text, const char* what, Origin origin,
+         const Schema* written_for = nullptr)
+      : schema_(schema),
+        written_for_(written_for),
+        typed_(origin == Origin::kTyped),
+        lexer_(within_limit(text, what, origin), what) {}
 
   Policy whole_policy() {
     Policy policy = disjunction(false, 0);
@@ -37,9 +41,8 @@ class Parser {
     return policy;
   }
 
-  Attributes whole_attributes() {
-    Attributes attributes(schema_.size());
-    std::vector<bool> given(schema_.size());
+  GivenAttributes whole_attributes() {
+    GivenAttributes attributes(schema_.size());
     for (bool separated = true; lexer_.peek().kind != Lexer::kEnd;) {
       if (lexer_.accept(",") || lexer_.accept(";")) {
         separated = true;
@@ -51,9 +54,8 @@ class Parser {
       const std::optional<Token> text = lexer_.accept("=") ? std::optional(take_value()) : std::nullopt;
       if (!index) continue;
       const Value value = text ? exact_value(schema_[*index], *text) : yes(name, schema_[*index]);
-      if (given[*index] && attributes[*index] != value)
+      if (attributes[*index].value_or(value) != value)
         lexer_.fail(name, in_quotes(name.text) + " can have only one value");
-      given[*index] = true;
       attributes[*index] = value;
     }
     return attributes;
@@ -116,7 +118,7 @@ class Parser {
     const Token relation = lexer_.peek();
     const bool excluded = lexer_.accept("not");
     const std::vector<Token> values = take_operands(excluded);
-    if (!index) return Policy::constant(values.empty() && negated);
+    if (!index) return Policy::constant(false);
     negated = negated != (excluded || relation.folded == "!=");
 
     const Attribute& attribute = schema_[*index];
@@ -133,8 +135,21 @@ class Parser {
     } else {
       test.codes = listed(attribute, values);
     }
-    if (negated) test.codes = test.codes.complement(attribute.testable());
+    if (negated) test.codes = (test.codes | perhaps_renamed(attribute, values)).complement(attribute.testable());
     return policy_of(schema_, std::move(test));
+  }
+
+  // If this schema lacks one of the values, it may have it under a name that was dropped since.
+  CodeSet perhaps_renamed(const Attribute& attribute, const std::vector<Token>& values) const {
+    const auto is_listed = [&](const Token& value) { return read(attribute, value) != 0; };
+    if (written_for_ == nullptr || attribute.kind != Attribute::kList || std::ranges::all_of(values, is_listed))
+      return {};
+    const std::optional<size_t> later = written_for_->find(attribute.name);
+    std::vector<CodeSet::Range> codes;
+    for (const auto& [folded, code] : attribute.code_of_folded) {
+      if (!later || !(*written_for_)[*later].code_of_folded.contains(folded)) codes.push_back({code, code});
+    }
+    return CodeSet(std::move(codes));
   }
 
   // None if the name stands alone.
@@ -226,6 +241,7 @@ class Parser {
   }
 
   const Schema& schema_;
+  const Schema* written_for_;
   bool typed_;
   Lexer lexer_;
 };
@@ -236,8 +252,20 @@ Policy parse_policy(const Schema& schema, std::string_view text, Origin origin) 
   return Parser(schema, text, "the policy", origin).whole_policy();
 }
 
-Attributes parse_attributes(const Schema& schema, std::string_view text, Origin origin) {
+Policy parse_policy_of_later_schema(const Schema& schema, std::string_view text, const Schema& written_for) {
+  return Parser(schema, text, "the policy", Origin::kStored, &written_for).whole_policy();
+}
+
+GivenAttributes parse_given_attributes(const Schema& schema, std::string_view text, Origin origin) {
   return Parser(schema, text, "the attribute list", origin).whole_attributes();
+}
+
+Attributes parse_attributes(const Schema& schema, std::string_view text, Origin origin) {
+  Attributes attributes;
+  attributes.reserve(schema.size());
+  for (std::optional<Value>& given : parse_given_attributes(schema, text, origin))
+    attributes.push_back(std::move(given).value_or(Value()));
+  return attributes;
 }
 
 }  // namespace portcullis

@@ -173,7 +173,8 @@ TEST(Policy, MistakesAreNamedWithTheirPlace) {
 TEST(Policy, AGrantMeansNoMoreUnderAnotherSchema) {
   const auto stored = [](const char* text) { return parse_policy(office(), text, Origin::kStored); };
   EXPECT_EQ(stored("dept in [eng, legal] or site = oslo or not site = oslo or remote"), typed("dept = eng"));
-  EXPECT_EQ(stored("staff and not remote"), typed("staff"));
+  EXPECT_TRUE(stored("staff and not remote").is(false));
+  EXPECT_TRUE(stored("not (remote or not 1 of (remote, site = oslo))").is(false));
   EXPECT_EQ(
       canonical_text(office(), parse_attributes(office(), "dept=legal, floor=99, remote, staff", Origin::kStored)),
       "staff");
