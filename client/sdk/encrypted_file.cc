@@ -98,6 +98,21 @@ Secret recover_file_key(const v1::EncryptedHeader& header, const Key& key, Sourc
                                     : "the file was altered: its capsule for this key is not valid");
 }
 
+void check_adds_no_readers(const v1::EncryptedHeader& header, const PublicParameters& target, bool readers_are_given) {
+  const KeyContext& context = target.key().context();
+  if (context.authority != header.authority()) return;
+  if (context.version < header.version()) {
+    throw Error(Fault::kInvalid, "{} is older than the file, and those who were revoked since could read it",
+                describe_version(context.authority, context.version));
+  }
+  if (readers_are_given || header.version() >= target.newcomers_from()) return;
+  throw Error(
+      Fault::kInvalid,
+      "this would add readers: the file is from version {}, and somebody's access starts at version {}; say who may "
+      "read it with --to, --policy or --attrs, or give --allow-new-readers",
+      header.version(), target.newcomers_from());
+}
+
 // The labels mean the same under the new version only if it is the same authority, with the same schema: `dept != eng`
 // would let in a department that was added since.
 std::vector<std::string> same_labels(const v1::EncryptedHeader& header, const KeyContext& old,
@@ -128,10 +143,11 @@ void decrypt(const Key& key, Source& in, Sink& out) {
 }
 
 void reencrypt(const KeyFinder& find_key, const TargetFinder& find_target, const std::optional<Audience>& audience,
-               Source& in, Sink& out) {
+               Source& in, Sink& out, NewReaders new_readers) {
   const Frame frame(in);
   const v1::EncryptedHeader header = parse_header(frame);
   const SharedParameters target = find_target(header);
+  if (new_readers == NewReaders::kRefuse) check_adds_no_readers(header, *target, audience.has_value());
   const Key key = find_key(header);
   const Secret old_key = chunk_key(recover_file_key(header, key, in, {}), frame.checksum());
   const std::vector<std::string> labels =

@@ -37,9 +37,14 @@ void decrypt(const Key& key, Source& in, Sink& out);
 // Gives the parameters to move the file with this header to.
 using TargetFinder = std::function<SharedParameters(const v1::EncryptedHeader& header)>;
 
-// Writes the same contents under a fresh file key, for the same audience unless another is given.
+// Whether a file may move to a version that someone can read who cannot read the file now.
+enum class NewReaders : uint8_t { kRefuse, kAllow };
+
+// Writes the same contents under a fresh file key, for the same audience unless another is given. Throws kInvalid if
+// the target is older than the file, or if the same audience would now take in someone whose access starts after the
+// file.
 void reencrypt(const KeyFinder& find_key, const TargetFinder& find_target, const std::optional<Audience>& audience,
-               Source& in, Sink& out);
+               Source& in, Sink& out, NewReaders new_readers = NewReaders::kRefuse);
 
 v1::EncryptedHeader parse_header(const Frame& frame);
 

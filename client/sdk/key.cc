@@ -21,6 +21,7 @@ Key Key::from_message(v1::KeyFile message) {
 void Key::write(Sink& out) const {
   v1::KeyFile message;
   *message.mutable_parameters() = to_message(*parameters_);
+  message.mutable_parameters()->clear_newcomers_from();
   message.set_label(label_);
   message.set_key(ByteView(encoded_).string());
   write_frame(out, FileKind::kKey, message);

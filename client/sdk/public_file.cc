@@ -18,13 +18,15 @@ v1::PublicParameters to_message(const PublicParameters& parameters) {
   message.set_schema(key.context().schema);
   message.set_public_key(key.encoded().string());
   message.set_fingerprint(ByteView(key.fingerprint()).string());
+  message.set_newcomers_from(parameters.newcomers_from());
   return message;
 }
 
 SharedParameters load_parameters(const v1::PublicParameters& message) {
   SharedParameters parameters = blame_file("the public parameters cannot be used", [&] {
     const KeyContext context = {message.scheme(), message.authority(), message.version(), message.schema()};
-    return std::make_shared<const PublicParameters>(context, message.parameter_set(), message.public_key());
+    return std::make_shared<const PublicParameters>(context, message.parameter_set(), message.public_key(),
+                                                    message.newcomers_from());
   });
   if (names_version(message, parameters->key())) return parameters;
   throw Error(Fault::kDamaged, "the public parameters were altered: they do not match their fingerprint");

@@ -51,9 +51,11 @@ const Params& choose_set(const Scheme& scheme, std::string& schema) {
   return scheme.choose_set(*parsed);
 }
 
-PublicParameters::PublicParameters(const KeyContext& context, std::string_view set, ByteView encoded_key)
+PublicParameters::PublicParameters(const KeyContext& context, std::string_view set, ByteView encoded_key,
+                                   uint32_t newcomers_from)
     : scheme_(find_scheme(context.scheme)),
       key_(find_set(scheme_, set), context, encoded_key),
+      newcomers_from_(newcomers_from),
       schema_(read_schema(scheme_, context.schema)),
       encryption_(scheme_.encryption != nullptr ? scheme_.encryption(key_, schema_ ? &*schema_ : nullptr) : nullptr),
       signing_(scheme_.signing != nullptr ? scheme_.signing(key_) : nullptr) {}

@@ -121,13 +121,15 @@ const Params& find_set(const Scheme& scheme, std::string_view name);
 // A public key with its scheme: all that encryption and verification need. It may be used from many threads.
 class PublicParameters {
  public:
-  PublicParameters(const KeyContext& context, std::string_view set, ByteView encoded_key);
+  PublicParameters(const KeyContext& context, std::string_view set, ByteView encoded_key, uint32_t newcomers_from = 0);
   PublicParameters(const PublicParameters&) = delete;
   PublicParameters& operator=(const PublicParameters&) = delete;
   ~PublicParameters() = default;
 
   const Scheme& scheme() const { return scheme_; }
   const PublicKey& key() const { return key_; }
+  // The latest version, up to this one, at which somebody's access starts; or 0. It is not in the fingerprint.
+  uint32_t newcomers_from() const { return newcomers_from_; }
 
   // Each throws kInvalid if the scheme has none.
   const Schema& schema() const;
@@ -137,6 +139,7 @@ class PublicParameters {
  private:
   const Scheme& scheme_;
   PublicKey key_;
+  uint32_t newcomers_from_;
   std::optional<Schema> schema_;
   std::unique_ptr<const Encryption> encryption_;
   std::unique_ptr<const Signing> signing_;
