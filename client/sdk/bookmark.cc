@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "client/sdk/file_owner.h"
 #include "client/sdk/frame.h"
 #include "lattice/base/hash.h"
 #include "lattice/policy/text.h"
@@ -16,9 +17,9 @@ Bookmark::Bookmark(const Profile& profile, const Subscription& subscription, con
                     .add(subscription.policy.value_or(""))
                     .add(name)
                     .digest())) {
-  make_private_folder(path_.parent_path());
+  make_subfolder(path_.parent_path());
   const std::string lock_path = path_.string() + ".lock";
-  lock_.reset(open(lock_path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600));
+  lock_.reset(open_or_create_private(lock_path));
   is_held_ = lock_.get() >= 0 && flock(lock_.get(), LOCK_EX | LOCK_NB) == 0;
   if (!is_held_ && errno != EWOULDBLOCK) throw_errno("cannot lock " + lock_path);
 }
@@ -35,7 +36,7 @@ std::optional<v1::Position> Bookmark::load() const {
 
 void Bookmark::save(const v1::Position& position) {
   if (!is_held_ || position.SerializeAsString() == saved_) return;
-  OutputFile file(path_, Visibility::kOwnerOnly);
+  OutputFile file(path_, Visibility::kFolderOwner);
   write_frame(file, FileKind::kBookmark, position);
   file.commit();
   saved_ = position.SerializeAsString();

@@ -9,10 +9,9 @@
 namespace portcullis {
 namespace {
 
-constexpr std::string_view kMagic = "portcullis";
 constexpr uint8_t kFormatVersion = 1;
 constexpr size_t kLengthBytes = 4;
-constexpr size_t kPrefixBytes = kMagic.size() + 2 + kLengthBytes;
+constexpr size_t kPrefixBytes = kFrameMagic.size() + 2 + kLengthBytes;
 constexpr size_t kLongestBody = size_t{16} << 20;
 
 SecretBytes serialise(const google::protobuf::Message& message) {
@@ -44,7 +43,7 @@ std::string name_of(FileKind kind) {
 Digest write_frame(Sink& out, FileKind kind, const google::protobuf::Message& message) {
   const SecretBytes body = serialise(message);
   if (body.size() > kLongestBody) throw Error(Fault::kInvalid, "a file's header is limited to 16 MiB");
-  Bytes prefix(kMagic.begin(), kMagic.end());
+  Bytes prefix(kFrameMagic.begin(), kFrameMagic.end());
   prefix.push_back(std::to_underlying(kind));
   prefix.push_back(kFormatVersion);
   prefix.append_range(ByteView(little_endian(body.size())).first(kLengthBytes));
@@ -58,12 +57,12 @@ Digest write_frame(Sink& out, FileKind kind, const google::protobuf::Message& me
 Frame::Frame(Source& in) {
   const ByteView prefix = in.read(kPrefixBytes);
   if (prefix.empty()) throw Error(Fault::kDamaged, "the input is empty");
-  if (!kMagic.starts_with(prefix.text().substr(0, kMagic.size()))) {
+  if (!kFrameMagic.starts_with(prefix.text().substr(0, kFrameMagic.size()))) {
     throw Error(Fault::kDamaged, "the input is not a Portcullis file");
   }
   if (prefix.size() < kPrefixBytes) throw Error(Fault::kDamaged, "the file is truncated");
-  kind_ = static_cast<FileKind>(prefix[kMagic.size()]);
-  if (const uint8_t version = prefix[kMagic.size() + 1]; version != kFormatVersion) {
+  kind_ = static_cast<FileKind>(prefix[kFrameMagic.size()]);
+  if (const uint8_t version = prefix[kFrameMagic.size() + 1]; version != kFormatVersion) {
     throw Error(Fault::kDamaged, "the file has format version {}: it is damaged, or needs a newer Portcullis", version);
   }
   size_t length = 0;

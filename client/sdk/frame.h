@@ -8,6 +8,8 @@
 
 namespace portcullis {
 
+constexpr std::string_view kFrameMagic = "portcullis";
+
 enum class FileKind : uint8_t {
   kPublic = 'P',
   kKey = 'K',

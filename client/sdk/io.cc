@@ -1,11 +1,15 @@
 #include "client/sdk/io.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 
+#include "client/sdk/file_owner.h"
+#include "client/sdk/streams.h"
 #include "lattice/base/error.h"
 #include "lattice/base/format.h"
 #include "lattice/base/stream.h"
@@ -13,6 +17,25 @@
 namespace portcullis {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// The temporary files that have names, where a signal handler can find them.
+std::array<std::atomic<const char*>, 16> unfinished_outputs;
+
+void replace_unfinished(const char* old, const char* path) {
+  for (std::atomic<const char*>& slot : unfinished_outputs) {
+    if (const char* expected = old; slot.compare_exchange_strong(expected, path)) return;
+  }
+}
+
+}  // namespace
+
+void remove_unfinished_outputs() {
+  for (const std::atomic<const char*>& slot : unfinished_outputs) {
+    if (const char* path = slot) unlink(path);
+  }
+}
 
 ByteView MemorySource::read(size_t count) {
   const ByteView bytes = rest_.first(std::min(count, rest_.size()));
@@ -39,7 +62,12 @@ void MemorySink::write(ByteView bytes) {
 
 InputFile::InputFile(const fs::path& path)
     : name_(path == "-" ? "standard input" : path.string()),
-      fd_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+      fd_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (fd_.get() < 0) throw_errno("cannot open " + name_);
+}
+
+InputFile::InputFile(const Descriptor& open_file, std::string name)
+    : name_(std::move(name)), fd_(fcntl(open_file.get(), F_DUPFD_CLOEXEC, 0)) {
   if (fd_.get() < 0) throw_errno("cannot open " + name_);
 }
 
@@ -66,16 +94,40 @@ std::optional<uint64_t> InputFile::size() const {
 OutputFile::OutputFile(const fs::path& path, Visibility visibility)
     : name_(path == "-" ? "standard output" : path.string()) {
   struct stat existing{};
-  if (path == "-" || path == "/dev/stdout") {
-    fd_.reset(dup(STDOUT_FILENO));
+  if (const std::optional<int> descriptor =
+          path == "-" || path == "/dev/stdout" ? STDOUT_FILENO : descriptor_named(path)) {
+    open_inherited(*descriptor);
   } else if (const bool exists = stat(path.c_str(), &existing) == 0; exists && !S_ISREG(existing.st_mode)) {
     fd_.reset(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   } else {
     // Through links, so that a link's target is replaced and the link stays.
     target_ = fs::weakly_canonical(fs::absolute(path));
-    open_temporary((visibility == Visibility::kShared ? 0666 : 0600) & (exists ? existing.st_mode : 0777));
+    if (!exists && is_symlink(target_))
+      throw Error(Fault::kSystem, "cannot write {}: it is a link that leads nowhere", name_);
+    // The destructor does not run if this throws.
+    absl::Cleanup remove_temporary = [this] { discard(); };
+    open_temporary(visibility == Visibility::kShared && !exists ? 0666 : 0600);
+    if (fd_.get() < 0) throw_errno("cannot write " + name_);
+    if (exists) {
+      copy_metadata(target_, fd_.get(), visibility == Visibility::kOwnerOnly ? 0600 : 0777);
+    } else if (visibility == Visibility::kFolderOwner) {
+      give_to_owner_of(target_.parent_path());
+    }
+    std::move(remove_temporary).Cancel();
   }
   if (fd_.get() < 0) throw_errno("cannot write " + name_);
+}
+
+OutputFile::OutputFile(const Descriptor& open_file, std::string name)
+    : name_(std::move(name)), fd_(fcntl(open_file.get(), F_DUPFD_CLOEXEC, 0)) {
+  if (fd_.get() < 0) throw_errno("cannot write " + name_);
+}
+
+// Opening it by name would start at the beginning of a file that the shell opened to append to.
+void OutputFile::open_inherited(int descriptor) {
+  // One that closes on exec is this process's own, and not what the user meant.
+  if (fcntl(descriptor, F_GETFD) != 0) throw Error(Fault::kSystem, "cannot write {}: it is not open", name_);
+  fd_.reset(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
 }
 
 // A file with no name vanishes even if the process is killed. NFS and FAT have no such files, and without /proc,
@@ -86,13 +138,19 @@ void OutputFile::open_temporary(mode_t mode) {
     fd_.reset(open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
     if (fd_.get() >= 0 || errno != EOPNOTSUPP) return;
   }
+  replace_unfinished(nullptr, temporary_.c_str());
   fd_.reset(open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
   named_ = fd_.get() >= 0;
 }
 
-OutputFile::~OutputFile() {
-  if (named_) unlink(temporary_.c_str());
+OutputFile::~OutputFile() { discard(); }
+
+void OutputFile::discard() {
+  if (std::exchange(named_, false)) unlink(temporary_.c_str());
+  replace_unfinished(temporary_.c_str(), nullptr);
 }
+
+void OutputFile::give_to_owner_of(const fs::path& model) { portcullis::give_to_owner_of(model, fd_.get()); }
 
 void OutputFile::write(ByteView bytes) {
   unflushed_ += bytes.size();
@@ -118,6 +176,13 @@ void OutputFile::commit() {
   named_ = false;
   const Descriptor folder(open(target_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder.get() >= 0 && fsync(folder.get()) != 0 && errno != EINVAL) throw_errno("cannot write " + name_);
+}
+
+bool OutputFile::sync() {
+  struct stat status{};
+  if (fstat(fd_.get(), &status) != 0 || !S_ISREG(status.st_mode)) return false;
+  if (fsync(fd_.get()) != 0) throw_errno("cannot write " + name_);
+  return status.st_nlink != 0;
 }
 
 bool OutputFile::is_terminal() const { return isatty(fd_.get()) != 0; }

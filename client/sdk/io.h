@@ -59,6 +59,7 @@ class Descriptor {
 class InputFile final : public Source {
  public:
   explicit InputFile(const std::filesystem::path& path);
+  InputFile(const Descriptor& open_file, std::string name);
   ByteView read(size_t count) override;
 
   // What is at hand, which is nothing only at the end.
@@ -73,23 +74,38 @@ class InputFile final : public Source {
   SecretBytes buffer_;
 };
 
-enum class Visibility : uint8_t { kShared, kOwnerOnly };
+enum class Visibility : uint8_t {
+  kShared,
+  kOwnerOnly,    // even if the file that it replaces was not
+  kFolderOwner,  // for a profile or a server's folder: private, and under sudo it goes to the folder's owner
+};
 
 // Writes a file that appears whole and durable at `commit`, or not at all; a file already there is safe until then.
-// Standard output ("-"), devices and pipes are written directly.
+// It keeps that file's owner, group, mode and extended attributes. Standard output ("-"), /dev/fd/N, devices and pipes
+// are written directly.
 class OutputFile final : public Sink {
  public:
   OutputFile(const std::filesystem::path& path, Visibility visibility);
+  OutputFile(const Descriptor& open_file, std::string name);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile() override;
 
   void write(ByteView bytes) override;
   void commit();
+
+  // After `commit`: whether it is a file on a disk, and not a pipe or a device whose other end may yet fail.
+  bool sync();
+
+  // Under sudo alone.
+  void give_to_owner_of(const std::filesystem::path& model);
+
   bool is_terminal() const;
 
  private:
+  void open_inherited(int descriptor);
   void open_temporary(mode_t mode);
+  void discard();
 
   std::string name_;
   std::filesystem::path target_;  // empty if written directly
@@ -98,6 +114,9 @@ class OutputFile final : public Sink {
   Descriptor fd_;
   size_t unflushed_ = 0;
 };
+
+// For a signal handler. On NFS and FAT an OutputFile has a name before it is whole, and would be left behind.
+void remove_unfinished_outputs();
 
 // For small files. Throws kInvalid past `limit`.
 std::string read_file(const std::filesystem::path& path, size_t limit = size_t{1} << 20);

@@ -13,8 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kSettingsFile = "profile.toml";
-
 fs::path from_environment(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -30,13 +28,13 @@ fs::path Profile::default_folder() {
   return config / "portcullis" / "default";
 }
 
-bool Profile::exists(const fs::path& folder) { return fs::exists(folder / kSettingsFile); }
+bool Profile::exists(const fs::path& folder) { return fs::exists(Profile{folder}.settings_file()); }
 
 Profile Profile::load(const fs::path& folder) {
   if (!exists(folder)) {
     throw Error(Fault::kDenied, "not logged in at {}; run `portcullis login` with a join token", folder.string());
   }
-  const fs::path path = folder / kSettingsFile;
+  const fs::path path = Profile{folder}.settings_file();
   try {
     const toml::table settings = toml::parse(read_file(path));
     Profile profile = {folder, parse_addresses(settings["server"].value_or("")), settings["principal"].value_or("")};
@@ -52,13 +50,13 @@ Profile Profile::load(const fs::path& folder) {
 
 void Profile::save() const {
   make_private_folder(folder);
-  write_file(key_file(), key_pem, Visibility::kOwnerOnly);
-  write_file(certificate_file(), certificate_pem, Visibility::kOwnerOnly);
-  write_file(ca_file(), ca_pem, Visibility::kOwnerOnly);
+  write_file(key_file(), key_pem, Visibility::kFolderOwner);
+  write_file(certificate_file(), certificate_pem, Visibility::kFolderOwner);
+  write_file(ca_file(), ca_pem, Visibility::kFolderOwner);
   std::ostringstream settings;
   settings << toml::table{{"server", to_text(servers)}, {"principal", principal}, {"single_sign_on", single_sign_on}}
            << '\n';
-  write_file(folder / kSettingsFile, settings.str(), Visibility::kOwnerOnly);
+  write_file(settings_file(), settings.str(), Visibility::kFolderOwner);
 }
 
 }  // namespace portcullis

@@ -27,8 +27,10 @@ struct Profile {
   // The profile counts as existing only once all of it is written.
   void save() const;
 
+  std::filesystem::path settings_file() const { return folder / "profile.toml"; }
   std::filesystem::path ca_file() const { return folder / "ca.pem"; }
   std::filesystem::path certificate_file() const { return folder / "client.pem"; }
+  std::filesystem::path spare_certificate_file() const { return folder / "spare.pem"; }
   std::filesystem::path key_file() const { return folder / "client.key"; }
 };
 
