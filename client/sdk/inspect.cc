@@ -58,6 +58,7 @@ Facts describe(const v1::Signature& signature) {
   Facts facts = start("signature", signature);
   add(facts, "signer", signature.signer());
   add(facts, "signed_at", format_time(signature.signed_at()));
+  add(facts, "purpose", signature.purpose().empty() ? "any" : signature.purpose());
   add(facts, "signature_bytes", signature.signature().size());
   return facts;
 }

@@ -1,5 +1,7 @@
 #include "client/sdk/signature.h"
 
+#include <absl/strings/ascii.h>
+
 #include "client/sdk/frame.h"
 #include "lattice/base/error.h"
 #include "lattice/policy/identity.h"
@@ -17,19 +19,36 @@ Digest digest_of(Source& in) {
   }
 }
 
-Digest signed_statement(const std::string& signer, int64_t signed_at, ByteView digest) {
-  return Hash("portcullis statement").add(signer).add(static_cast<uint64_t>(signed_at)).add(digest).digest();
+std::string canonical_purpose(std::string_view text) {
+  constexpr size_t kLongestPurpose = 63;
+  const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-'; };
+  if (text.empty() || text.size() > kLongestPurpose || !std::ranges::all_of(text, allowed))
+    throw Error(Fault::kInvalid, "{} is not a purpose, which is 1 to 63 letters, digits, '.', '_' and '-'",
+                in_quotes(text));
+  return fold_case(text);
+}
+
+Digest signed_statement(const std::string& signer, int64_t signed_at, ByteView digest, std::string_view purpose) {
+  Hash hash("portcullis statement");
+  hash.add(signer).add(static_cast<uint64_t>(signed_at)).add(digest);
+  if (!purpose.empty()) hash.add(purpose);
+  return hash.digest();
 }
 
 void verify(const PublicParameters& parameters, const v1::Signature& signature, const Digest& digest,
-            const std::optional<std::string>& signer) {
+            const std::optional<std::string>& signer, std::string_view purpose) {
   const Signing& signing = parameters.signing();
   if (!names_version(signature, parameters.key())) {
     throw Error(Fault::kDamaged, "bad signature: {}",
                 describe_mismatch(signature.authority(), signature.version(), parameters.key(), "the public key"));
   }
-  if (!signing.verify(signed_statement(signature.signer(), signature.signed_at(), digest), signature.signature())) {
+  if (!signing.verify(signed_statement(signature.signer(), signature.signed_at(), digest, signature.purpose()),
+                      signature.signature())) {
     throw Error(Fault::kDamaged, "bad signature: the file or the signature is not what was signed");
+  }
+  if (canonical_purpose(purpose) != signature.purpose() && !signature.purpose().empty()) {
+    throw Error(Fault::kDamaged, "bad signature: its purpose is {}, not {}", in_quotes(signature.purpose()),
+                in_quotes(purpose));
   }
   if (signer && canonical_identity(*signer) != signature.signer()) {
     throw Error(Fault::kDamaged, "wrong signer: the signature is by {}, not {}", in_quotes(signature.signer()),

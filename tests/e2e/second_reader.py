@@ -217,7 +217,8 @@ class Version:
         return [self.ring.ntt(read_rice(read, [(self.ring.n, bits)], words)) for _ in range(elements)]
 
     def verify(self, signature, read, text):
-        statement = h("statement", signature.signer.encode(), signature.signed_at, sha256(text))
+        purpose = [signature.purpose.encode()] if signature.purpose else []
+        statement = h("statement", signature.signer.encode(), signature.signed_at, sha256(text), *purpose)
         if self.name == "sign":
             tag, target = self.one, self.element("sign target", read(40), statement)
         else:
