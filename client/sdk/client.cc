@@ -1,6 +1,7 @@
 #include "client/sdk/client.h"
 
 #include "client/sdk/connection.h"
+#include "client/sdk/known_versions.h"
 #include "lattice/rlwe/envelope.h"
 #include "portcullis/v1/authority.grpc.pb.h"
 
@@ -48,7 +49,31 @@ SharedParameters Client::public_parameters(const std::string& authority, uint32_
   v1::GetPublicParametersRequest request;
   request.set_authority(authority);
   request.set_version(version);
-  return load_parameters(connection_->call(&Keys::GetPublicParameters, request));
+  const KnownVersions::Known known = KnownVersions(connection_->profile_folder()).newest(authority);
+  SharedParameters parameters = load_parameters(connection_->call(&Keys::GetPublicParameters, request));
+  const uint32_t given = parameters->key().context().version;
+  const bool is_new_epoch = connection_->epoch() > known.epoch;
+  if (version == 0 && given < known.version && !is_new_epoch) {
+    throw Error(Fault::kUnauthenticated,
+                "the server was rolled back: its newest is {}, and this profile has seen version {}",
+                describe_version(authority, given), known.version);
+  }
+  if (given > known.version || (version == 0 && is_new_epoch)) note_newest(authority, given);
+  return parameters;
+}
+
+void Client::note_newest(const std::string& authority, uint32_t version) const {
+  KnownVersions(connection_->profile_folder()).note(authority, {connection_->epoch(), version});
+}
+
+v1::Authority Client::noted(v1::Authority authority) const {
+  if (!authority.versions().empty()) note_newest(authority.name(), authority.versions().rbegin()->number());
+  return authority;
+}
+
+v1::AccessChange Client::noted(v1::AccessChange change) const {
+  for (const auto& rotation : change.rotations()) note_newest(rotation.authority(), rotation.version());
+  return change;
 }
 
 std::vector<Outcome<Key>> Client::issue_keys(const SharedParameters& parameters,
@@ -76,9 +101,10 @@ std::vector<Outcome<Key>> Client::issue_keys(const SharedParameters& parameters,
   return keys;
 }
 
-std::vector<Outcome<v1::Signature>> Client::sign_batch(const std::string& authority,
-                                                       const std::vector<Digest>& digests) const {
+std::vector<Outcome<v1::Signature>> Client::sign_batch(const std::string& authority, const std::vector<Digest>& digests,
+                                                       std::string_view purpose) const {
   v1::SignRequest request;
+  request.set_purpose(canonical_purpose(purpose));
   request.set_authority(authority);
   for (const Digest& digest : digests) request.add_digests(digest.data(), digest.size());
   v1::SignResponse response = connection_->call(&Keys::Sign, request);
@@ -87,6 +113,8 @@ std::vector<Outcome<v1::Signature>> Client::sign_batch(const std::string& author
   for (auto& result : *response.mutable_results()) {
     if (result.has_error()) {
       signatures.emplace_back(to_error(result.error()));
+    } else if (result.signature().purpose() != request.purpose()) {
+      throw Error(Fault::kSystem, "the server runs an older Portcullis, whose signatures name no purpose; upgrade it");
     } else {
       signatures.emplace_back(std::move(*result.mutable_signature()));
     }
@@ -94,8 +122,8 @@ std::vector<Outcome<v1::Signature>> Client::sign_batch(const std::string& author
   return signatures;
 }
 
-v1::Signature Client::sign(const std::string& authority, const Digest& digest) const {
-  return value_or_throw(std::move(sign_batch(authority, {digest})[0]));
+v1::Signature Client::sign(const std::string& authority, const Digest& digest, std::string_view purpose) const {
+  return value_or_throw(std::move(sign_batch(authority, {digest}, purpose)[0]));
 }
 
 v1::EnrolResponse Client::enrol(const v1::EnrolRequest& request) const {
@@ -116,32 +144,51 @@ v1::Principal Client::identify(const std::string& certificate_id) const {
 
 v1::ServerStatus Client::status() const { return connection_->call(&Keys::GetStatus, v1::GetStatusRequest()); }
 
+v1::ServerClock Client::clock() const { return connection_->call(&Enrolment::GetClock, v1::GetClockRequest()); }
+
+v1::Lease Client::lease() const {
+  return connection_->call(&Keys::GetLease, v1::GetLeaseRequest(), std::chrono::seconds(5));
+}
+
+bool Client::has_doubtful_name(const std::string& name) const {
+  v1::CheckDoubtfulNameRequest request;
+  request.set_name(name);
+  return connection_->call(&Keys::CheckDoubtfulName, request).is_principal();
+}
+
 v1::Authority Client::create_authority(const v1::CreateAuthorityRequest& request) const {
-  return connection_->call(&Admin::CreateAuthority, request);
+  return noted(connection_->call(&Admin::CreateAuthority, request));
 }
 
 v1::Authority Client::rotate_authority(const v1::RotateAuthorityRequest& request) const {
-  return connection_->call(&Admin::RotateAuthority, request);
+  return noted(connection_->call(&Admin::RotateAuthority, request));
 }
 
 v1::Authority Client::schedule_rotation(const v1::ScheduleRotationRequest& request) const {
-  return connection_->call(&Admin::ScheduleRotation, request);
+  return noted(connection_->call(&Admin::ScheduleRotation, request));
 }
 
 v1::Authority Client::set_version_state(const v1::SetVersionStateRequest& request) const {
-  return connection_->call(&Admin::SetVersionState, request);
+  return noted(connection_->call(&Admin::SetVersionState, request));
 }
 
 v1::Authority Client::get_authority(const std::string& name) const {
   v1::GetAuthorityRequest request;
   request.set_name(name);
-  return connection_->call(&Admin::GetAuthority, request);
+  return noted(connection_->call(&Admin::GetAuthority, request));
+}
+
+v1::Authority Client::require_purpose(const std::string& name) const {
+  v1::GetAuthorityRequest request;
+  request.set_name(name);
+  return connection_->call(&Admin::RequirePurpose, request);
 }
 
 Invitation Client::add_principal(v1::AddPrincipalRequest request) const {
   const EnvelopeReceiver receiver;
   request.set_reply_key(receiver.public_key().string());
   const v1::AddPrincipalResponse response = connection_->call(&Admin::AddPrincipal, request);
+  if (response.sealed_token().empty()) return {response.name()};
   Aead envelope = receiver.accept(response.reply_capsule());
   return open_invitation(envelope, 0, response);
 }
@@ -151,7 +198,7 @@ Imported Client::import_rows(v1::ImportRequest request) const {
   request.set_reply_key(receiver.public_key().string());
   const v1::ImportResponse response = connection_->call(&Admin::Import, request);
   Aead envelope = receiver.accept(response.reply_capsule());
-  Imported imported = {.change = response.change()};
+  Imported imported = {.change = noted(response.change())};
   for (const auto& each : response.invitations())
     imported.invitations.push_back(open_invitation(envelope, imported.invitations.size(), each));
   return imported;
@@ -168,19 +215,19 @@ v1::Principal Client::set_rate_limit(const v1::SetRateLimitRequest& request) con
 v1::AccessChange Client::revoke_principal(const std::string& name) const {
   v1::RevokePrincipalRequest request;
   request.set_name(name);
-  return connection_->call(&Admin::RevokePrincipal, request);
+  return noted(connection_->call(&Admin::RevokePrincipal, request));
 }
 
 v1::AccessChange Client::remove_grants(const v1::RemoveGrantsRequest& request) const {
-  return connection_->call(&Admin::RemoveGrants, request);
+  return noted(connection_->call(&Admin::RemoveGrants, request));
 }
 
 v1::AccessChange Client::add_grant(const v1::AddGrantRequest& request) const {
-  return connection_->call(&Admin::AddGrant, request);
+  return noted(connection_->call(&Admin::AddGrant, request));
 }
 
 void Client::list_authorities(const Visitor<v1::Authority>& visit) const {
-  list(*connection_, &Admin::ListAuthorities, visit);
+  list(*connection_, &Admin::ListAuthorities, [&](const v1::Authority& each) { visit(noted(each)); });
 }
 
 void Client::list_principals(const Visitor<v1::Principal>& visit) const {

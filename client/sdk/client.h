@@ -6,6 +6,7 @@
 #include "client/sdk/audit_chain.h"
 #include "client/sdk/key.h"
 #include "client/sdk/profile.h"
+#include "client/sdk/signature.h"
 #include "lattice/base/error.h"
 #include "portcullis/v1/authority.pb.h"
 
@@ -25,7 +26,7 @@ T value_or_throw(Outcome<T> outcome) {
 
 struct Invitation {
   std::string principal;
-  std::string token;
+  std::string token;  // empty for single sign-on
   int64_t expires_at;
 };
 
@@ -49,21 +50,27 @@ class Client {
   std::vector<Outcome<Key>> issue_keys(const SharedParameters& parameters,
                                        const std::vector<v1::IssueKeysRequest::Item>& items) const;
 
-  std::vector<Outcome<v1::Signature>> sign_batch(const std::string& authority,
-                                                 const std::vector<Digest>& digests) const;
-  v1::Signature sign(const std::string& authority, const Digest& digest) const;
+  std::vector<Outcome<v1::Signature>> sign_batch(const std::string& authority, const std::vector<Digest>& digests,
+                                                 std::string_view purpose = kFilePurpose) const;
+  v1::Signature sign(const std::string& authority, const Digest& digest, std::string_view purpose = kFilePurpose) const;
 
   v1::EnrolResponse enrol(const v1::EnrolRequest& request) const;
   v1::EnrolResponse sign_in(const v1::SignInRequest& request) const;
   v1::Principal caller() const;
   v1::Principal identify(const std::string& certificate_id) const;
   v1::ServerStatus status() const;
+  v1::ServerClock clock() const;
+  v1::Lease lease() const;
+
+  // Whether a principal has exactly this name. Only for names that `is_doubtful_recipient` doubts.
+  bool has_doubtful_name(const std::string& name) const;
 
   v1::Authority create_authority(const v1::CreateAuthorityRequest& request) const;
   v1::Authority rotate_authority(const v1::RotateAuthorityRequest& request) const;
   v1::Authority schedule_rotation(const v1::ScheduleRotationRequest& request) const;
   v1::Authority set_version_state(const v1::SetVersionStateRequest& request) const;
   v1::Authority get_authority(const std::string& name) const;
+  v1::Authority require_purpose(const std::string& name) const;
   Invitation add_principal(v1::AddPrincipalRequest request) const;
   v1::AccessChange revoke_principal(const std::string& name) const;
   uint64_t confirm_principals(const v1::ConfirmPrincipalsRequest& request) const;
@@ -80,6 +87,10 @@ class Client {
   AuditChain verify_audit_log(const std::optional<AuditChain>& checkpoint = std::nullopt) const;
 
  private:
+  void note_newest(const std::string& authority, uint32_t version) const;
+  v1::Authority noted(v1::Authority authority) const;
+  v1::AccessChange noted(v1::AccessChange change) const;
+
   std::shared_ptr<const Connection> connection_;
 };
 

@@ -9,6 +9,9 @@ namespace portcullis {
 // Seconds since 1970, UTC.
 int64_t unix_now();
 
+// Nobody can set this clock, and unlike the steady one it runs while the machine is suspended.
+std::chrono::nanoseconds since_boot();
+
 // As 2027-01-31T12:00:00Z.
 std::string format_time(int64_t unix_time);
 

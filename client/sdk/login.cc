@@ -8,6 +8,7 @@
 
 #include "client/sdk/client.h"
 #include "client/sdk/join_token.h"
+#include "client/sdk/profile_memory.h"
 #include "client/sdk/x509.h"
 #include "lattice/base/error.h"
 #include "lattice/base/format.h"
@@ -68,6 +69,7 @@ Profile start_profile(const std::filesystem::path& folder, const ServerPin& pin)
 Profile finish_profile(Profile profile, auto request, auto method) {
   // A token works once, so find out first whether the profile can be written.
   make_private_folder(profile.folder);
+  if (!Profile::exists(profile.folder)) ProfileMemory(profile.folder).forget_all();
   OutputFile(profile.folder / "trial", Visibility::kOwnerOnly).write(profile.ca_pem);
   profile.certificate_pem.clear();
   request.set_certificate_request(certificate_request(*key_from_pem(profile.key_pem)));
@@ -75,6 +77,7 @@ Profile finish_profile(Profile profile, auto request, auto method) {
   profile.principal = response.principal();
   profile.certificate_pem = response.certificate();
   profile.single_sign_on = response.single_sign_on();
+  std::filesystem::remove(profile.spare_certificate_file());  // it has another id, and perhaps another key
   profile.save();
   return profile;
 }

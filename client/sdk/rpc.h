@@ -17,6 +17,7 @@ class ChannelInterface;
 namespace portcullis {
 
 constexpr size_t kMostBatchItems = 1024;
+constexpr size_t kMostFileLabelBytes = size_t{1} << 20;
 constexpr int kLargestMessageBytes = 32 << 20;
 constexpr int kKeepAliveMilliseconds = 30'000;
 constexpr std::chrono::minutes kLongestUpload{5};  // for a call that carries a capsule
