@@ -1,7 +1,14 @@
 #include "client/sdk/keyring.h"
 
+#include <unistd.h>
+
 #include "client/sdk/encrypted_file.h"
+#include "client/sdk/file_owner.h"
+#include "client/sdk/frame.h"
+#include "client/sdk/key_index.h"
+#include "client/sdk/rpc.h"
 #include "lattice/policy/identity.h"
+#include "lattice/policy/text.h"
 
 namespace portcullis {
 
@@ -12,15 +19,45 @@ namespace {
 // A hash, so that no text from a file becomes part of a path.
 std::string file_name(const std::string& label) { return hex(sha256(label)); }
 
-// A damaged copy is simply fetched again.
+// A copy that is missing, damaged or out of reach is simply fetched again.
 std::optional<Key> read_cached(const fs::path& path) {
   try {
     InputFile file(path);
     return Key::read(file);
-  } catch (const Error& error) {
-    if (error.fault() != Fault::kDamaged) throw;
+  } catch (const Error&) {
     return std::nullopt;
   }
+}
+
+void make_folders_for(const fs::path& file) {
+  make_subfolder(file.parent_path().parent_path());
+  make_subfolder(file.parent_path());
+}
+
+// A cache only saves time, so a read-only profile works without one.
+void if_writable(const auto& write) {
+  try {
+    write();
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kSystem) throw;
+  }
+}
+
+bool is_for_identities(const v1::EncryptedHeader& header) {
+  return std::ranges::any_of(schemes(), [&](const Scheme* scheme) {
+    return scheme->name == header.scheme() && scheme->access == Access::kIdentity;
+  });
+}
+
+// With the file's labels, the server refuses a key that would not open it, and the audit log says what a key was for.
+v1::IssueKeysRequest::Item attribute_item_for(const v1::EncryptedHeader& header) {
+  v1::IssueKeysRequest::Item item;
+  for (const auto& capsule : header.capsules()) {
+    decode_utf8(capsule.label(), "it");
+    item.add_file_labels(capsule.label());
+  }
+  if (item.ByteSizeLong() > kMostFileLabelBytes) item.clear_file_labels();
+  return item;
 }
 
 }  // namespace
@@ -37,28 +74,45 @@ Key Keyring::fetch(const std::string& authority, uint32_t version, const v1::Iss
 
 Key Keyring::fetch(const SharedParameters& parameters, const v1::IssueKeysRequest::Item& item) {
   Key key = value_or_throw(std::move(client().issue_keys(parameters, {item})[0]));
-  const fs::path path = folder_of("keys", parameters->key().fingerprint()) / file_name(key.label());
-  make_private_folder(path.parent_path());
-  OutputFile file(path, Visibility::kOwnerOnly);
-  key.write(file);
-  file.commit();
+  if_writable([&] { save(key); });
   return key;
+}
+
+void Keyring::save(const Key& key) const {
+  const fs::path path = folder_of("keys", key.parameters().key().fingerprint()) / file_name(key.label());
+  make_folders_for(path);
+  const bool is_new = !exists(path);
+  OutputFile file(path, Visibility::kFolderOwner);
+  key.write(file);
+  // First, so that no key is ever missing from the index.
+  if (is_new && key.parameters().scheme().access != Access::kIdentity) KeyIndex(path.parent_path()).add(key.label());
+  file.commit();
+}
+
+void Keyring::keep(const Key& key) const {
+  if (!exists(folder_of("keys", key.parameters().key().fingerprint()) / file_name(key.label()))) save(key);
 }
 
 std::optional<Key> Keyring::cached(const v1::EncryptedHeader& header) const {
   const fs::path folder = folder_of("keys", header.fingerprint());
-  if (!fs::exists(folder)) return std::nullopt;
-  // An identity's key has the capsule's own label, and so is found without reading the others.
-  std::vector<fs::path> candidates;
-  for (const auto& capsule : header.capsules()) {
-    if (fs::path path = folder / file_name(capsule.label()); fs::exists(path)) candidates.push_back(std::move(path));
+  if (is_for_identities(header)) {
+    // An identity's key has the capsule's own label.
+    for (const auto& capsule : header.capsules()) {
+      if (std::optional<Key> key = read_cached(folder / file_name(capsule.label()))) return key;
+    }
+    return std::nullopt;
   }
-  candidates.insert(candidates.end(), fs::directory_iterator(folder), fs::directory_iterator());
-  for (const fs::path& path : candidates) {
-    // Those with a dot are still being written.
-    std::optional<Key> key = path.filename().string().starts_with('.') ? std::nullopt : read_cached(path);
+  // Any key has the schema, with which the other labels are tried without reading their keys.
+  std::optional<Key> last_read;
+  const auto opens = [&](const std::string& label) {
+    return find_capsule(header, last_read->parameters().encryption(), label) != nullptr;
+  };
+  for (const std::string& label : KeyIndex(folder).newest_first()) {
+    if (last_read && !opens(label)) continue;
+    std::optional<Key> key = read_cached(folder / file_name(label));
     if (!key) continue;
-    if (find_capsule(header, key->parameters().encryption(), key->label()) != nullptr) return key;
+    last_read = std::move(key);
+    if (opens(label)) return last_read;
   }
   return std::nullopt;
 }
@@ -66,17 +120,19 @@ std::optional<Key> Keyring::cached(const v1::EncryptedHeader& header) const {
 Receiver Keyring::receiver_for(const Key& key) const {
   const fs::path path = folder_of("receivers", key.parameters().key().fingerprint()) / file_name(key.label());
   std::optional<InputFile> saved;
-  if (fs::exists(path)) saved.emplace(path);
+  if (access(path.c_str(), R_OK) == 0) saved.emplace(path);
   Receiver receiver(key.parameters(), key.secret(), saved ? saved->read(saved->size().value_or(0)) : ByteView());
   if (!receiver.was_restored()) {
-    make_private_folder(path.parent_path());
-    write_file(path, receiver.save(), Visibility::kOwnerOnly);
+    if_writable([&] {
+      make_folders_for(path);
+      write_file(path, receiver.save(), Visibility::kFolderOwner);
+    });
   }
   return receiver;
 }
 
 // Asking for each recipient in turn would fill the audit log with refusals.
-v1::IssueKeysRequest::Item Keyring::item_for(const v1::EncryptedHeader& header) {
+v1::IssueKeysRequest::Item Keyring::identity_item_for(const v1::EncryptedHeader& header) {
   v1::IssueKeysRequest::Item item;
   for (const auto& capsule : header.capsules()) {
     if (capsule.label() == profile_.principal) return item;
@@ -99,8 +155,10 @@ Key Keyring::find(const v1::EncryptedHeader& header) {
     throw Error(Fault::kDenied, "this server has no key for the file: {}",
                 describe_mismatch(header.authority(), header.version(), parameters->key(), "the server's"));
   }
-  return fetch(parameters,
-               parameters->scheme().access == Access::kIdentity ? item_for(header) : v1::IssueKeysRequest::Item());
+  if (parameters->scheme().access == Access::kIdentity) return fetch(parameters, identity_item_for(header));
+  // A label that is not valid is damage in the file, and not a mistake of the caller's.
+  return blame_file("the file was altered: its label is not valid",
+                    [&] { return fetch(parameters, attribute_item_for(header)); });
 }
 
 }  // namespace portcullis

@@ -10,8 +10,11 @@ class Keyring {
  public:
   explicit Keyring(Profile profile) : profile_(std::move(profile)) {}
 
-  // Asks the server for a key, and caches it.
+  // Asks the server for a key, and caches it if the profile can be written.
   Key fetch(const std::string& authority, uint32_t version, const v1::IssueKeysRequest::Item& item);
+
+  // Caches a key, unless it is there. Throws kSystem if the profile cannot be written.
+  void keep(const Key& key) const;
 
   // A key that opens the file with this header: a cached one, else one that the caller's grants allow.
   Key find(const v1::EncryptedHeader& header);
@@ -22,8 +25,9 @@ class Keyring {
  private:
   const Client& client();
   std::filesystem::path folder_of(const char* kind, ByteView fingerprint) const;
+  void save(const Key& key) const;
   std::optional<Key> cached(const v1::EncryptedHeader& header) const;
-  v1::IssueKeysRequest::Item item_for(const v1::EncryptedHeader& header);
+  v1::IssueKeysRequest::Item identity_item_for(const v1::EncryptedHeader& header);
   Key fetch(const SharedParameters& parameters, const v1::IssueKeysRequest::Item& item);
 
   Profile profile_;
