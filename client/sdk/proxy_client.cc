@@ -74,6 +74,10 @@ void ProxyClient::publish(const v1::PublishRequest& request) const {
   });
 }
 
+v1::ProxyStatus ProxyClient::status() const {
+  return connection_->call(&Stub::GetProxyStatus, v1::GetProxyStatusRequest());
+}
+
 Opener proxy_opener(const Profile& profile, std::vector<Address> proxies) {
   return [profile, proxy = ProxyClient(profile, std::move(proxies))](const Key& key, const std::string& label,
                                                                      ByteView capsule) {

@@ -24,6 +24,8 @@ class ProxyClient {
   std::string put_capsule(const PublicParameters& parameters, const std::string& label, ByteView capsule) const;
   void publish(const v1::PublishRequest& request) const;
 
+  v1::ProxyStatus status() const;
+
  private:
   std::shared_ptr<const Connection> connection_;
   std::shared_ptr<ProxyCheck> check_;

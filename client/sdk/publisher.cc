@@ -20,30 +20,21 @@ std::chrono::seconds since(int64_t time) { return std::chrono::seconds(std::abs(
 }  // namespace
 
 Publisher::Publisher(const Profile& profile, std::vector<Address> proxies, const std::string& authority)
-    : authority_(profile),
+    : newest_(Client(profile), authority),
       proxy_(profile, std::move(proxies)),
-      parameters_(authority_.public_parameters(authority)),
-      confirmed_at_(unix_now()),
-      asked_at_(confirmed_at_),
+      parameters_(newest_.get()),
       outbox_(proxy_, parameters_->key().context().authority) {
   key_policy_of(*parameters_);
 }
 
 void Publisher::follow_rotation() {
-  constexpr auto kAskEvery = 3s;
-  constexpr auto kTrustedFor = 25s;  // enough for the authority to restart
-  if (since(asked_at_) < kAskEvery && since(confirmed_at_) < kTrustedFor) return;
-  asked_at_ = unix_now();
-  try {
-    SharedParameters newest = authority_.public_parameters(parameters_->key().context().authority);
-    confirmed_at_ = asked_at_;
-    if (newest->key().fingerprint() == parameters_->key().fingerprint()) return;
-    parameters_ = std::move(newest);
-    labels_.clear();
-    capsules_.clear();
-  } catch (const Error& error) {
-    if (!may_pass(error) || since(confirmed_at_) >= kTrustedFor) throw;
-  }
+  SharedParameters newest = Patience().repeat([&] { return newest_.get(); });
+  if (newest == parameters_) return;
+  const bool has_rotated = newest->key().fingerprint() != parameters_->key().fingerprint();
+  parameters_ = std::move(newest);
+  if (!has_rotated) return;
+  labels_.clear();
+  capsules_.clear();
 }
 
 const std::string& Publisher::label_of(std::string_view attributes) {

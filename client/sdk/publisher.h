@@ -3,13 +3,15 @@
 #include <map>
 
 #include "client/sdk/client.h"
+#include "client/sdk/lease.h"
 #include "client/sdk/outbox.h"
 #include "lattice/base/aead.h"
 
 namespace portcullis {
 
 // Publishes messages under attributes. Messages with the same attributes share a capsule for up to ten minutes or a
-// million messages, and a rotation takes hold within seconds. It is for one thread at a time.
+// million messages, and none that is published after a rotation has returned is under the old version. It is for one
+// thread at a time.
 class Publisher {
  public:
   Publisher(const Profile& profile, std::vector<Address> proxies, const std::string& authority);
@@ -37,11 +39,9 @@ class Publisher {
   const std::string& label_of(std::string_view attributes);
   Capsule& capsule_for(const std::string& label);
 
-  Client authority_;
+  NewestParameters newest_;
   ProxyClient proxy_;
   SharedParameters parameters_;
-  int64_t confirmed_at_;  // as the newest version
-  int64_t asked_at_;
   bool has_reached_proxy_ = false;
   std::map<std::string, std::string, std::less<>> labels_;  // by what was typed
   std::map<std::string, Capsule> capsules_;                 // by label

@@ -17,10 +17,12 @@ namespace {
 using Response = v1::SubscribeResponse;
 
 struct Holding {
-  Holding(Key fetched, const Keyring& keyring) : key(std::move(fetched)), receiver(keyring.receiver_for(key)) {}
+  Holding(Key fetched, const Keyring& keyring, std::string grant)
+      : key(std::move(fetched)), receiver(keyring.receiver_for(key)), grant(std::move(grant)) {}
 
   Key key;
   Receiver receiver;
+  std::string grant;  // that it was fetched under
 };
 
 struct OpenedCapsule {
@@ -37,12 +39,13 @@ class Subscriber::State {
  public:
   State(const Profile& profile, std::vector<Address> proxies, Subscription subscription)
       : keyring_(profile),
+        authority_client_(profile),
         connection_(profile, Peer::kProxy, std::move(proxies)),
         check_(profile),
         authority_(std::move(subscription.authority)),
         position_(std::move(subscription.start)) {
     if (subscription.policy) item_.set_policy(*subscription.policy);
-    fetch_key(0);  // so that a bad policy or a missing grant shows at once
+    fetch_key(0, current_grant());  // so that a bad policy or a missing grant shows at once
   }
 
   void run(Listener& listener) {
@@ -86,7 +89,7 @@ class Subscriber::State {
     for (bool first = true; !done_ && stream->Read(&response); first = false) {
       if (grpc::Status status = check_.status_of_peer(context); !status.ok()) return status;
       if (response.has_needs_version()) {
-        request.set_program(program_for(response.needs_version()));
+        request.set_program(program_for(response.needs_version(), listener));
         stream->Write(request);
       } else if (response.has_capsule()) {
         open(response.capsule(), listener);
@@ -102,24 +105,37 @@ class Subscriber::State {
     return status;
   }
 
-  void fetch_key(uint32_t version) {
+  void fetch_key(uint32_t version, const std::string& grant) {
     Key key = keyring_.fetch(authority_, version, item_);
     const uint32_t fetched = key.parameters().key().context().version;
-    keys_.try_emplace(fetched, std::move(key), keyring_);
+    newest_version_ = std::max(newest_version_, fetched);
+    keys_.try_emplace(fetched, std::move(key), keyring_, grant);
   }
 
-  // Empty if the caller's grant does not reach that version, it is disabled, or the policy means nothing under its
-  // schema. Under the newest version, any of those is an error.
-  std::string program_for(uint32_t version) {
+  std::string current_grant() const {
+    const v1::Principal caller = authority_client_.caller();
+    for (const v1::Grant& grant : caller.grants()) {
+      if (grant.kind() == v1::Grant::KIND_POLICY && grant.authority() == fold_case(authority_)) return grant.value();
+    }
+    return "";
+  }
+
+  // The proxy asks only when the grant accepts a message. Empty if that version is disabled, or the policy means
+  // nothing under its schema. Under the newest version, either is an error.
+  std::string program_for(uint32_t version, Listener& listener) {
     if (version == 0) blame_proxy();
-    if (version > keys_.rbegin()->first) fetch_key(0);
+    const std::string grant = current_grant();
+    // A key from a narrower grant would pass over messages that this one accepts.
+    if (keys_.contains(version) && keys_.at(version).grant != grant) keys_.erase(version);
+    if (version > newest_version_) fetch_key(0, grant);
     try {
-      if (!keys_.contains(version)) fetch_key(version);
+      if (!keys_.contains(version)) fetch_key(version, grant);
       return ByteView(keys_.at(version).receiver.program().encode()).string();
     } catch (const Error& error) {
       const bool is_refusal =
           error.fault() == Fault::kDenied || error.fault() == Fault::kInvalid || error.fault() == Fault::kNotFound;
       if (!is_refusal) throw;
+      listener.on_loss(formatted("messages under version {} are passed over: {}", version, error.what()));
       return "";
     }
   }
@@ -142,7 +158,8 @@ class Subscriber::State {
 
   void deliver(const Response::Delivery& delivery, Listener& listener) {
     has_started_ = true;
-    if (delivery.after_gap()) listener.on_loss("messages expired or were deleted before they were read");
+    if (delivery.after_gap())
+      listener.on_loss("messages expired or were deleted before they were read, or NATS was restored");
     for (const Response::Delivery::Message& message : delivery.messages()) {
       const auto capsule = capsules_.find(message.capsule());
       if (capsule == capsules_.end() || !position_) blame_proxy();
@@ -156,17 +173,21 @@ class Subscriber::State {
       position_->set_stream(delivery.next().stream());
       position_->set_sequence(delivery.next().sequence() - 1);
       position_->set_index(message.index() + 1);
+      position_->set_last_batch(delivery.last_batch());
       if (done_) return listener.on_pause();
     }
     position_ = delivery.next();
+    position_->set_last_batch(delivery.last_batch());
     delivery.messages().empty() ? listener.on_checkpoint(*position_) : listener.on_pause();
   }
 
   Keyring keyring_;
+  Client authority_client_;
   Connection connection_;
   ProxyCheck check_;
   std::string authority_;
   v1::IssueKeysRequest::Item item_;
+  uint32_t newest_version_ = 0;
   std::optional<v1::Position> position_;
   std::map<uint32_t, Holding> keys_;            // by version
   std::map<uint32_t, OpenedCapsule> capsules_;  // by the number that this connection gave them

@@ -37,7 +37,7 @@ class Listener {
   // A later subscription may start here and miss nothing. It comes at the start, and then about once a second.
   virtual void on_checkpoint(const v1::Position& /*position*/) {}
 
-  // Messages were passed over because they had expired or did not authenticate.
+  // Messages were passed over because they had expired, were lost, have no key or did not authenticate.
   virtual void on_loss(const std::string& cause) = 0;
 };
 
