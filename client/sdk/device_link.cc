@@ -1,6 +1,7 @@
 #include "client/sdk/device_link.h"
 
 #include <sys/file.h>
+#include <termios.h>
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/serial_port.hpp>
@@ -40,10 +41,13 @@ class DeviceLink::Port {
     check(port_.set_option(asio::serial_port::baud_rate(115200), error));
     check(port_.set_option(asio::serial_port::flow_control(), error));
     check(port_.set_option(asio::serial_port::stop_bits(), error));
+    keep_line_up();
     fill_public_random({&number_, 1});  // so that an answer to an earlier program is not taken for ours
   }
 
   std::optional<Frame> ask(PclKind kind, ByteView payload) {
+    // A frame shows that the firmware is running.
+    if (receive(silent_until_)) silent_until_ = {};
     const SecretBytes line = encode_frame(kind, ++number_, payload);
     boost::system::error_code error;
     asio::write(port_, asio::buffer(line), error);
@@ -66,6 +70,14 @@ class DeviceLink::Port {
  private:
   void check(const boost::system::error_code& error) const {
     if (error) throw Error(Fault::kSystem, "cannot use the serial port {}: {}", name_, error.message());
+  }
+
+  // Closing the port would drop DTR, and the next program to open it would reset an Arduino.
+  void keep_line_up() {
+    termios settings{};
+    if (tcgetattr(port_.native_handle(), &settings) != 0) throw_errno("cannot use the serial port " + name_);
+    settings.c_cflag &= ~HUPCL;
+    if (tcsetattr(port_.native_handle(), TCSANOW, &settings) != 0) throw_errno("cannot use the serial port " + name_);
   }
 
   std::optional<uint8_t> read_byte(Clock::time_point deadline) {
@@ -99,6 +111,9 @@ class DeviceLink::Port {
   asio::io_context context_;
   asio::serial_port port_{context_};
   uint8_t number_ = 0;
+
+  // Opening the port may have reset an Arduino Mega, whose bootloader waits for ever once it has heard a byte.
+  Clock::time_point silent_until_ = Clock::now() + 2s;
   PclFrame pending_{};
   std::deque<std::string> readings_;
 };

@@ -1,7 +1,11 @@
 #include "client/sdk/devices.h"
 
+#include <map>
+
 #include "client/sdk/connection.h"
+#include "client/sdk/profile_memory.h"
 #include "lattice/base/stream.h"
+#include "lattice/policy/text.h"
 #include "lattice/rlwe/envelope.h"
 #include "portcullis/v1/devices.grpc.pb.h"
 
@@ -11,7 +15,7 @@ namespace {
 using Stub = v1::DeviceService::Stub;
 using Answer = std::optional<DeviceLink::Frame>;
 
-// An Arduino restarts when its port is opened, and misses the first request.
+// A device that is starting or busy misses a request.
 void persist(const std::function<bool(int attempt)>& finish) {
   constexpr int kAttempts = 8;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
@@ -41,6 +45,17 @@ bool accepted(const Answer& answer, std::optional<PclStatus> again = std::nullop
       throw Error(Fault::kDamaged, "the device refuses that: it was altered, or is for another device");
   }
 }
+
+// The server forgets, at a restore, which readings it has opened. So the profile remembers too.
+struct ReadingMark {
+  explicit ReadingMark(std::string_view reading) : name("device-" + hex(reading.substr(0, PCL_ID_BYTES))) {
+    position = reading.substr(std::min<size_t>(reading.size(), PCL_ID_BYTES), PCL_POSITION_BYTES);
+    std::ranges::reverse(position);  // so that it sorts as bytes
+  }
+
+  std::string name;
+  std::string position;
+};
 
 std::string server_key(const Connection& connection) {
   return connection.call(&Stub::GetDeviceKey, v1::GetDeviceKeyRequest()).public_key();
@@ -106,15 +121,26 @@ std::vector<Outcome<Reading>> Devices::open_readings(const std::vector<std::stri
   v1::OpenReadingsRequest request;
   request.set_reply_key(receiver.public_key().string());
   request.mutable_readings()->Add(readings.begin(), readings.end());
+  const ProfileMemory memory(connection_->profile_folder());
+  std::map<std::string, std::string> opened_before;
+  for (const std::string& reading : readings) {
+    const ReadingMark mark(reading);
+    if (!opened_before.contains(mark.name)) opened_before[mark.name] = memory.highest(mark.name);
+  }
   const v1::OpenReadingsResponse response = connection_->call(&Stub::OpenReadings, request);
   Aead envelope = receiver.accept(response.reply_capsule());
   std::vector<Outcome<Reading>> opened;
   for (const auto& result : response.results()) {
     std::optional<SecretBytes> text = envelope.open(opened.size(), result.device(), result.sealed_text());
-    if (text) {
-      opened.emplace_back(Reading{result.device(), std::move(*text)});
-    } else {
+    const ReadingMark mark(readings.at(opened.size()));
+    if (!text) {
       opened.emplace_back(Error(fault_of(result.error().code()), result.error().message()));
+    } else if (mark.position <= opened_before.at(mark.name)) {
+      opened.emplace_back(Error(Fault::kDenied, "a reading from {} is replayed, or older than one that was opened",
+                                in_quotes(result.device())));
+    } else {
+      memory.raise(mark.name, mark.position);
+      opened.emplace_back(Reading{result.device(), std::move(*text)});
     }
   }
   return opened;

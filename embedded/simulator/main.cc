@@ -1,11 +1,4 @@
-// Runs firmware with its serial port on a pseudo-terminal, whose path it prints. Each line of standard input is one of
-// these, and is answered by a line:
-//
-//   reset
-//   cut-eeprom N, cut-input N, cut-output N   lose power at the Nth EEPROM write or byte from now
-//   noise N                                   damage one byte in about N, or none for 0
-//   save-eeprom FILE, load-eeprom FILE        loading also resets
-//   report                                    flash, RAM, and losses of power
+// Runs firmware in simavr, with its serial port on a pseudo-terminal.
 #include <avr_uart.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -24,6 +17,18 @@
 
 namespace portcullis {
 namespace {
+
+constexpr const char* kHelp = R"(usage: portcullis-avr-sim FIRMWARE.elf
+
+Runs firmware with its serial port on a pseudo-terminal, whose path it prints.
+Each line of standard input is one of these, and is answered by a line:
+
+  reset
+  cut-eeprom N, cut-input N, cut-output N   lose power at the Nth EEPROM write or byte from now
+  noise N                                   damage one byte in about N, or none for 0
+  save-eeprom FILE, load-eeprom FILE        loading also resets
+  report                                    flash, RAM, and losses of power
+)";
 
 class Board {
  public:
@@ -123,9 +128,17 @@ class Board {
 }  // namespace portcullis
 
 int main(int argc, char** argv) {
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "--help" || first == "-h") {
+    std::cout << portcullis::kHelp;
+    return 0;
+  }
+  if (argc != 2 || first.starts_with('-')) {
+    std::cerr << portcullis::kHelp;
+    return 2;
+  }
   try {
-    if (argc == 2) portcullis::Board(argv[1]).run();
-    std::cerr << "usage: portcullis-avr-sim FIRMWARE.elf\n";
+    portcullis::Board(argv[1]).run();
   } catch (const std::exception& error) {
     std::cerr << "portcullis-avr-sim: " << error.what() << '\n';
   }
