@@ -12,7 +12,10 @@ class Call {
   virtual ~Call() = default;
 
   // The common name in the caller's verified certificate, or empty if it sent none.
-  virtual std::string certificate_id() const = 0;
+  virtual const std::string& certificate_id() const = 0;
+
+  virtual std::optional<std::string_view> header(const char* name) const = 0;
+  virtual void add_trailer(const char* name, const std::string& value) = 0;
 
   // Whether the caller has given up.
   virtual bool cancelled() const = 0;

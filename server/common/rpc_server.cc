@@ -8,6 +8,7 @@
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_context.h>
 
+#include "common/health.pb.h"
 #include "lattice/base/format.h"
 #include "server/common/log.h"
 
@@ -46,9 +47,18 @@ std::shared_ptr<grpc::ServerCredentials> credentials_of(const TlsIdentity& ident
 class Method::Reactor final : public grpc::ServerUnaryReactor, public Call {
  public:
   Reactor(Method& method, grpc::CallbackServerContext& context, size_t held_items)
-      : method_(method), context_(context), held_items_(held_items) {}
+      : method_(method), context_(context), certificate_id_(certificate_id_of(context)), held_items_(held_items) {}
 
-  std::string certificate_id() const override { return certificate_id_of(context_); }
+  const std::string& certificate_id() const override { return certificate_id_; }
+
+  std::optional<std::string_view> header(const char* name) const override {
+    const auto found = context_.client_metadata().find(name);
+    if (found == context_.client_metadata().end()) return std::nullopt;
+    return std::string_view(found->second.data(), found->second.size());
+  }
+
+  void add_trailer(const char* name, const std::string& value) override { context_.AddTrailingMetadata(name, value); }
+
   bool cancelled() const override { return context_.IsCancelled(); }
   void finish(const std::optional<Error>& error) override {
     delivery_ = method_.admission_.begin_delivery(context_, held_items_);
@@ -63,6 +73,7 @@ class Method::Reactor final : public grpc::ServerUnaryReactor, public Call {
  private:
   Method& method_;
   grpc::CallbackServerContext& context_;
+  std::string certificate_id_;
   size_t held_items_;
   Admission::Delivery delivery_;
   Clock::time_point started_ = Clock::now();
@@ -121,6 +132,7 @@ RpcServer::RpcServer(Address listen, const TlsIdentity& identity, Admission& adm
   // Debian builds Abseil with its debugging on, so that every lock in gRPC would update a graph.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::EnableDefaultHealthCheckService(true);
+  google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();  // for reflection to find
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
   grpc::ServerBuilder builder;

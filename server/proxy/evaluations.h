@@ -2,7 +2,7 @@
 
 #include "lattice/scheme/delegation.h"
 #include "server/common/metrics.h"
-#include "server/proxy/quota.h"
+#include "server/common/quota.h"
 
 namespace portcullis {
 

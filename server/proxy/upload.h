@@ -5,7 +5,7 @@
 
 #include "portcullis/v1/proxy.pb.h"
 #include "server/proxy/directory.h"
-#include "server/proxy/quota.h"
+#include "server/common/quota.h"
 
 namespace portcullis {
 

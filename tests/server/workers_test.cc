@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <future>
+#include <latch>
 #include <set>
 
 #include "server/authority/pool.h"
@@ -26,6 +27,41 @@ TEST(Workers, IdleWorkWaitsForEveryTask) {
   idle_finished.get_future().wait();
   workers.stop();
   EXPECT_EQ(order, "ttttiii");
+}
+
+TEST(Workers, OwnersTakeTurns) {
+  std::string order;
+  std::promise<void> queued;
+  std::latch finished(6);
+  Workers workers(1);
+  workers.post([&] { queued.get_future().wait(); });
+  for (const char owner : std::string("aaaabc")) {
+    workers.post({owner}, [&, owner] {
+      order += owner;
+      finished.count_down();
+    });
+  }
+  queued.set_value();
+  finished.wait();
+  workers.stop();
+  EXPECT_EQ(order, "abcaaa");
+}
+
+TEST(Workers, OneOwnerLeavesThreadsForOthers) {
+  std::latch others_have_run(1);
+  std::latch finished(8);
+  std::atomic<int> running = 0;
+  Workers workers(3, Workers::Background{.most_each = 2});
+  for (int i = 0; i < 8; ++i) {
+    workers.post("greedy", [&] {
+      EXPECT_LE(++running, 2);
+      others_have_run.wait();
+      --running;
+      finished.count_down();
+    });
+  }
+  workers.post("other", [&] { others_have_run.count_down(); });
+  finished.wait();
 }
 
 TEST(PerturbationPool, IsBoundedHandsEachOutOnceAndSamplesWhenEmpty) {

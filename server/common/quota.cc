@@ -1,4 +1,4 @@
-#include "server/proxy/quota.h"
+#include "server/common/quota.h"
 
 #include "lattice/base/error.h"
 #include "lattice/base/format.h"
@@ -26,8 +26,9 @@ Quota::Share Quota::take(const std::string& caller, size_t amount) {
   const std::lock_guard lock(mutex_);
   const bool callers_own = held_by(caller) + amount > each_;
   if (!callers_own && total_ + amount <= all_) return hand_out(caller, amount);
-  throw Error(Fault::kOverloaded, callers_own ? formatted("a caller is limited to {} {} at once", each_, what_)
-                                              : formatted("the proxy is at its limit of {}; try again shortly", what_));
+  throw Error(Fault::kOverloaded, callers_own
+                                      ? formatted("a caller is limited to {} {} at once", each_, what_)
+                                      : formatted("the server is at its limit of {}; try again shortly", what_));
 }
 
 Quota::Share Quota::wait_for(const std::string& caller) {
