@@ -4,12 +4,14 @@
 #include <toml++/toml.h>
 
 #include <functional>
+#include <ranges>
 #include <sstream>
 
 #include "client/sdk/clock.h"
 #include "client/sdk/io.h"
 #include "lattice/base/error.h"
 #include "lattice/base/format.h"
+#include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 #include "server/authority/storage/database.h"
 
@@ -64,11 +66,30 @@ void read_table(const toml::node& table, const std::map<std::string_view, std::f
   });
 }
 
+// As JSON would write it, but text has no quotes.
+std::string scalar(Value value) {
+  if (value.is_boolean()) return value.ref<bool>() ? "true" : "false";
+  return value.is_integer() ? std::to_string(value.ref<int64_t>()) : text(value);
+}
+
+std::vector<std::string> one_or_more(Value value, std::string (*read)(Value)) {
+  if (!value.is_array()) return {read(value)};
+  return *value.as_array() | std::views::transform(read) | std::ranges::to<std::vector>();
+}
+
+std::string domain(Value value) {
+  std::string name = canonical_identity(text(value));
+  if (name.find_first_of("@*,; /") != std::string::npos)
+    throw Error(Fault::kInvalid, "expected a domain such as example.org");
+  return name;
+}
+
 SsoSettings::Source read_source(Value value) {
   if (value.is_string()) return {text(value)};
   SsoSettings::Source source;
   read_table(value, {{"claim", [&](Value v) { source.claim = text(v); }},
-                     {"contains", [&](Value v) { source.contains = text(v); }}});
+                     {"contains", [&](Value v) { source.contains = text(v); }},
+                     {"missing", [&](Value v) { source.missing = scalar(v); }}});
   if (source.claim.empty()) throw Error(Fault::kInvalid, "it needs a claim");
   return source;
 }
@@ -85,9 +106,14 @@ SsoSettings read_sso(Value table) {
       s.attributes[fold_case(authority)][fold_case(name)] = read_source(v);
     });
   };
+  const auto read_required = [&](std::string_view claim, Value v) {
+    s.required[std::string(claim)] = one_or_more(v, scalar);
+  };
   read_table(table, {
                         {"issuer", [&](Value v) { s.issuer = text(v); }},
                         {"audience", [&](Value v) { s.audience = text(v); }},
+                        {"domains", [&](Value v) { s.domains = one_or_more(v, domain); }},
+                        {"require", [&](Value v) { for_each_entry(v, read_required); }},
                         {"principal_claim", [&](Value v) { s.principal_claim = text(v); }},
                         {"require_verified_email", [&](Value v) { s.require_verified_email = boolean(v); }},
                         {"certificate_lifetime", [&](Value v) { s.certificate_lifetime = duration(v); }},
@@ -105,6 +131,7 @@ Settings read_settings(Value table) {
                         {"listen", [&](Value v) { s.listen = Address::parse(text(v)); }},
                         {"addresses",
                          [&](Value v) { s.addresses = text(v).empty() ? s.addresses : parse_addresses(text(v)); }},
+                        {"replicas", [&](Value v) { s.replicas = number(v, 0, 1024); }},
                         {"metrics_listen",
                          [&](Value v) {
                            s.metrics_listen = text(v).empty() ? std::nullopt : std::optional(Address::parse(text(v)));
@@ -162,7 +189,8 @@ listen = "{}"
 
 # With replicas, a load balancer or NAT: each HOST:PORT that clients should try, with commas between them.
 addresses = "{}"
-
+# How many replicas should be running. With 0, each one that has run is missed when it stops.
+replicas = {}
 # Prometheus metrics, over plain HTTP at /metrics. Empty turns them off.
 metrics_listen = "{}"
 
@@ -195,7 +223,7 @@ rate_limit = {}
 pool_depth = {}
 pool_memory_mib = {}
 )",
-                   name, listen.text(), to_text(addresses), metrics_listen ? metrics_listen->text() : "",
+                   name, listen.text(), to_text(addresses), replicas, metrics_listen ? metrics_listen->text() : "",
                    toml_string(database), toml_string(seal_key), log_level, format_duration(token_lifetime),
                    format_duration(certificate_lifetime), format_duration(shortest_destroy_delay), workers,
                    max_in_flight, rate_limit, pool_depth, pool_memory_mib);

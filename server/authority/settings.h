@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "client/sdk/address.h"
 
@@ -22,10 +23,13 @@ struct SsoSettings {
   struct Source {
     std::string claim;
     std::optional<std::string> contains;  // for a yes/no attribute, from a list such as groups
+    std::optional<std::string> missing;   // the value, if the token lacks the claim
   };
 
   std::string issuer;
   std::string audience;
+  std::vector<std::string> domains;
+  std::map<std::string, std::vector<std::string>> required;  // the values that each claim may have
   std::string principal_claim = "email";
   bool require_verified_email = true;
   std::chrono::seconds certificate_lifetime = std::chrono::hours(8);
@@ -38,6 +42,7 @@ struct Settings {
   std::string name = "127.0.0.1";
   Address listen = {"127.0.0.1", 8470};
   std::vector<Address> addresses;
+  size_t replicas = 0;
   std::optional<Address> metrics_listen = Address{"127.0.0.1", 8471};
   std::string database = "portcullis.db";
   std::string seal_key = "seal.key";

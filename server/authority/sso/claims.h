@@ -16,8 +16,8 @@ struct Claims {
   std::string json;
 };
 
-// In canonical form, or nothing if the token has none of the claims. A value that the schema lacks counts as omitted.
-// Throws kDenied for a claim of the wrong kind.
+// In canonical form. Nothing if the token has none of the claims, or lacks one that a yes/no attribute needs. A value
+// that the schema lacks counts as omitted. Throws kDenied for a claim that cannot be read.
 std::optional<std::string> attributes_from(const Claims& claims,
                                            const std::map<std::string, SsoSettings::Source>& sources,
                                            const Schema& schema);

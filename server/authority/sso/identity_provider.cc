@@ -8,6 +8,8 @@ extern "C" {
 #include <rhonabwy.h>
 }
 
+#include <absl/strings/ascii.h>
+
 #include "client/sdk/clock.h"
 #include "lattice/base/format.h"
 #include "lattice/base/hash.h"
@@ -55,6 +57,40 @@ bool is_signed_by_any(jwt_t* jwt, const std::vector<std::string>& keys) {
   });
 }
 
+// An issuer signs access and logout tokens with the same key. They are shown to others, who could replay them here.
+void check_is_id_token(jwt_t* jwt, const Json& all, const SsoSettings& settings) {
+  const char* header = r_jwt_get_header_str_value(jwt, "typ");
+  const std::string type(absl::StripPrefix(absl::AsciiStrToLower(header != nullptr ? header : "jwt"), "application/"));
+  require(type == "jwt" || type == "jose" || type == "id_token+jwt",
+          "it is not an ID token: its type is " + in_quotes(type));
+  // Keycloak and Cognito name the kind in a claim.
+  for (const char* name : {"typ", "token_use"}) {
+    const Json kind = all.value(name, Json("id"));
+    require(kind == "id" || kind == "ID", formatted("it is not an ID token, by its claim '{}'", name));
+  }
+  require(!all.contains("events"), "it is not an ID token, by its claim 'events'");
+  for (const char* name : {"azp", "appid", "cid", "client_id"})
+    require(!all.contains(name) || all[name] == settings.audience, "it was issued to another party");
+}
+
+bool has_any_of(const Json& claim, const std::vector<std::string>& allowed) {
+  if (claim.is_array())
+    return std::ranges::any_of(claim,
+                               [&](const Json& item) { return item.is_primitive() && has_any_of(item, allowed); });
+  return !claim.is_null() &&
+         std::ranges::contains(allowed, claim.is_string() ? claim.get<std::string>() : claim.dump());
+}
+
+// A public issuer vouches for the whole world's accounts.
+void check_is_ours(const Json& all, const std::string& principal, const SsoSettings& settings) {
+  const auto is_in = [&](const std::string& domain) { return identity_matches("*@" + domain, principal); };
+  require(settings.domains.empty() || std::ranges::any_of(settings.domains, is_in),
+          in_quotes(principal) + " is not in one of this server's domains");
+  for (const auto& [name, allowed] : settings.required)
+    require(has_any_of(all.value(name, Json()), allowed),
+            formatted("its claim {} is not what this server requires", in_quotes(name)));
+}
+
 Claims check_claims(const Json& all, const SsoSettings& settings) {
   const auto claim = [&](const std::string& name) { return all.value(name, Json()); };
   const auto time_of = [&](const char* name) {
@@ -85,6 +121,11 @@ Claims check_claims(const Json& all, const SsoSettings& settings) {
 IdentityProvider::IdentityProvider(SsoSettings settings, const std::filesystem::path& folder)
     : settings_(std::move(settings)) {
   if (!is_trustworthy_url(settings_.issuer)) throw Error(Fault::kInvalid, "the oidc issuer must start with https://");
+  // Names that are not addresses have no domain, and `require` must then tell whose they are.
+  if (settings_.domains.empty() && (settings_.principal_claim == "email" || settings_.required.empty())) {
+    throw Error(Fault::kInvalid,
+                R"([oidc] in server.toml must say whose accounts may log in, as domains = ["example.org"])");
+  }
   if (!settings_.ca_file.empty()) settings_.ca_file = folder / settings_.ca_file;
   if (r_global_init() != RHN_OK) throw Error(Fault::kSystem, "cannot start the JWT library");
 }
@@ -138,6 +179,8 @@ Claims IdentityProvider::verify(const std::string& token) {
   const Json all = Json::parse(json ? json.get() : "", nullptr, false);
   require(all.is_object(), "it has no claims");
   Claims claims = check_claims(all, settings_);
+  check_is_id_token(jwt.get(), all, settings_);
+  check_is_ours(all, claims.principal, settings_);
   claims.digest = Hash("portcullis id token").add(token.substr(0, token.rfind('.'))).digest();
   claims.json = json.get();
   return claims;
