@@ -26,7 +26,7 @@ set(authority_sources
   rotation.cc server.cc services.cc settings.cc setup.cc versions.cc
   handlers/authority_handlers.cc handlers/enrolment_handlers.cc handlers/grant_handlers.cc handlers/import_handler.cc
   handlers/device_handlers.cc handlers/key_handlers.cc handlers/principal_handlers.cc
-  seal/pkcs11.cc seal/seal_key.cc seal/seal_source.cc
+  seal/pin_attempts.cc seal/pkcs11.cc seal/seal_key.cc seal/seal_source.cc
   sso/claims.cc sso/https.cc sso/identity_provider.cc
   storage/database.cc storage/journal.cc storage/migrations.cc storage/postgres.cc storage/readers.cc storage/sqlite.cc
   storage/store.cc storage/store_devices.cc storage/store_principals.cc storage/store_versions.cc

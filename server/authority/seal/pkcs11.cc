@@ -7,12 +7,14 @@
 #include "lattice/base/aead.h"
 #include "lattice/base/error.h"
 #include "lattice/base/stream.h"
+#include "server/authority/seal/pin_attempts.h"
 #include "server/authority/seal/seal_key.h"
 
 namespace portcullis {
 namespace {
 
 constexpr size_t kNonceBytes = 12;
+constexpr size_t kSealedBytes = sizeof(Secret) + Aead::kTagBytes;
 
 void check(CK_RV result, const char* doing) {
   if (result != CKR_OK) throw Error(Fault::kSystem, "PKCS#11: cannot {}: {}", doing, p11_kit_strerror(result));
@@ -27,29 +29,65 @@ class Session {
     if (!module_) throw Error(Fault::kSystem, "PKCS#11: cannot load {}", p11_kit_uri_get_module_path(uri));
     check(p11_kit_module_initialize(module_.get()), "start the module");
     started_.reset(module_.get());
-    check(module_->C_OpenSession(find_slot(), CKF_SERIAL_SESSION, nullptr, nullptr, &session_), "open a session");
-    const std::string_view source = p11_kit_uri_get_pin_source(uri);
-    std::string pin = read_file(folder / (source.starts_with("file:") ? source.substr(5) : source));
-    const size_t length = pin.find_last_not_of("\r\n") + 1;
-    const CK_RV result = module_->C_Login(session_, CKU_USER, writable_bytes(pin).data(), length);
-    wipe(pin);
-    check(result, "log in");
+    const CK_SLOT_ID slot = find_slot();
+    check(module_->C_OpenSession(slot, CKF_SERIAL_SESSION, nullptr, nullptr, &session_), "open a session");
+    log_in(slot, folder);
+  }
+
+  // Returns the nonce that the token used, the ciphertext and the tag.
+  std::string encrypt(Secret plain) const {
+    std::string nonce(kNonceBytes, '\0');
+    fill_public_random(writable_bytes(nonce));
+    Gcm gcm(writable_bytes(nonce));
+    const CK_OBJECT_HANDLE key = find_key();
+    if (module_->C_EncryptInit(session_, &gcm.mechanism, key) != CKR_OK) {
+      // CloudHSM takes only zeros, and writes its own nonce over them.
+      std::ranges::fill(nonce, '\0');
+      check(module_->C_EncryptInit(session_, &gcm.mechanism, key), "use the key with AES-GCM");
+    }
+    std::string sealed(kSealedBytes + kNonceBytes, '\0');
+    CK_ULONG length = sealed.size();
+    check(module_->C_Encrypt(session_, plain.data(), plain.size(), writable_bytes(sealed).data(), &length), "encrypt");
+    // Other tokens put theirs after the tag.
+    if (length == sealed.size()) nonce = sealed.substr(kSealedBytes);
+    if (nonce == std::string(kNonceBytes, '\0'))
+      throw Error(Fault::kSystem, "PKCS#11: the token neither takes a nonce nor gives one");
+    return nonce + sealed.substr(0, kSealedBytes);
   }
 
   // Returns false if the tag does not match.
-  bool run_gcm(bool encrypt, MutableBytes nonce, MutableBytes in, MutableBytes out) const {
-    CK_GCM_PARAMS gcm = {nonce.data(), nonce.size(), 8 * nonce.size(), nullptr, 0, 8 * Aead::kTagBytes};
-    CK_MECHANISM mechanism = {CKM_AES_GCM, &gcm, sizeof gcm};
-    check((encrypt ? module_->C_EncryptInit : module_->C_DecryptInit)(session_, &mechanism, find_key()),
-          "use the key with AES-GCM");
+  bool decrypt(MutableBytes nonce, MutableBytes in, MutableBytes out) const {
+    Gcm gcm(nonce);
+    check(module_->C_DecryptInit(session_, &gcm.mechanism, find_key()), "use the key with AES-GCM");
     CK_ULONG length = out.size();
-    const CK_RV result =
-        (encrypt ? module_->C_Encrypt : module_->C_Decrypt)(session_, in.data(), in.size(), out.data(), &length);
-    if (encrypt) check(result, "encrypt");
-    return result == CKR_OK;
+    return module_->C_Decrypt(session_, in.data(), in.size(), out.data(), &length) == CKR_OK;
   }
 
  private:
+  struct Gcm {
+    explicit Gcm(MutableBytes nonce)
+        : parameters{nonce.data(), nonce.size(), 8 * nonce.size(), nullptr, 0, 8 * Aead::kTagBytes} {}
+
+    CK_GCM_PARAMS parameters;
+    CK_MECHANISM mechanism = {CKM_AES_GCM, &parameters, sizeof parameters};
+  };
+
+  void log_in(CK_SLOT_ID slot, const std::filesystem::path& folder) const {
+    const std::string_view source = p11_kit_uri_get_pin_source(uri_);
+    const std::filesystem::path pin_file = folder / (source.starts_with("file:") ? source.substr(5) : source);
+    CK_TOKEN_INFO token{};
+    check(module_->C_GetTokenInfo(slot, &token), "describe the token");
+    const PinAttempts attempts(folder, pin_file);
+    attempts.check_may_try((token.flags & CKF_USER_PIN_COUNT_LOW) != 0, (token.flags & CKF_USER_PIN_FINAL_TRY) != 0);
+
+    std::string pin = read_file(pin_file);
+    const size_t length = pin.find_last_not_of("\r\n") + 1;
+    const CK_RV result = module_->C_Login(session_, CKU_USER, writable_bytes(pin).data(), length);
+    wipe(pin);
+    if (result == CKR_PIN_INCORRECT) attempts.note_refusal();
+    check(result, "log in");
+  }
+
   CK_SLOT_ID find_slot() const {
     CK_ULONG count = 0;
     check(module_->C_GetSlotList(CK_TRUE, nullptr, &count), "list the tokens");
@@ -100,22 +138,17 @@ class TokenKey final : public SealSource {
   }
 
   std::string wrap(const Secret& root) const override {
-    std::string wrapped(kNonceBytes + root.size() + Aead::kTagBytes, '\0');
-    // Some tokens overwrite the nonce with one of their own.
-    const MutableBytes nonce = writable_bytes(wrapped).first(kNonceBytes);
-    fill_public_random(nonce);
-    Secret plain = root;
-    Session(uri_.get(), folder_).run_gcm(true, nonce, plain, writable_bytes(wrapped).subspan(kNonceBytes));
+    std::string wrapped = Session(uri_.get(), folder_).encrypt(root);
     if (!equal_in_constant_time(unwrap(wrapped), root)) blame_seal_key();
     return wrapped;
   }
 
   Secret unwrap(ByteView wrapped) const override {
-    if (wrapped.size() != kNonceBytes + sizeof(Secret) + Aead::kTagBytes) blame_seal_key();
+    if (wrapped.size() != kNonceBytes + kSealedBytes) blame_seal_key();
     Bytes copy(wrapped.begin(), wrapped.end());
     SecretBytes root(wrapped.size());  // a token may want room for the tag too
     if (!Session(uri_.get(), folder_)
-             .run_gcm(false, std::span(copy).first(kNonceBytes), std::span(copy).subspan(kNonceBytes), root))
+             .decrypt(std::span(copy).first(kNonceBytes), std::span(copy).subspan(kNonceBytes), root))
       blame_seal_key();
     return Secret(ByteView(root).first(sizeof(Secret)));
   }
