@@ -10,6 +10,9 @@
 
 namespace portcullis {
 
+// How long to wait for a lock or an answer: seconds for a request, or minutes for work that someone watches.
+enum class Wait : uint8_t { kBriefly, kLong };
+
 // One connection to SQLite or PostgreSQL, for one thread at a time. Its failures are Errors with kUnavailable, after
 // which the transaction is lost and the next one reconnects.
 //
@@ -79,15 +82,18 @@ class Database {
 
   virtual Rows query(std::string_view sql, Arguments arguments) = 0;
 
+  virtual bool has_table(std::string_view name) = 0;
+
+  // Makes further connections to this very database, and not to a file that has taken its place. Threads may share it.
+  using Opener = std::function<std::unique_ptr<Database>(Wait)>;
+  virtual Opener opener() const = 0;
+
  private:
   virtual void send(std::string_view sql, Arguments arguments) { query(sql, arguments); }
   virtual void begin(Transaction::Kind kind) = 0;
   virtual void commit() { query("COMMIT", {}); }
   virtual void end() noexcept = 0;
 };
-
-// How long to wait for a lock or an answer: seconds for a request, or minutes for work that someone watches.
-enum class Wait : uint8_t { kBriefly, kLong };
 
 bool is_postgres_url(std::string_view location);
 

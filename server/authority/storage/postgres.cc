@@ -64,6 +64,15 @@ Database::Argument cell(const PGresult* result, int row, int column) {
   return static_cast<int64_t>(std::byteswap(number)) >> (type == kInt4 ? 32 : 0);
 }
 
+std::string explain(const PGresult& failure) {
+  constexpr std::string_view kInsufficientPrivilege = "42501";
+  std::string message = PQresultErrorMessage(&failure);
+  const char* code = PQresultErrorField(&failure, PG_DIAG_SQLSTATE);
+  if (code == nullptr || code != kInsufficientPrivilege) return message;
+  return message.substr(0, message.find('\n')) +
+         "; setting up and upgrading need a user who has CREATE on the schema, and owns the tables";
+}
+
 class Postgres final : public Database {
  public:
   Postgres(std::string url, Wait wait)
@@ -80,6 +89,14 @@ class Postgres final : public Database {
   Rows query(std::string_view sql, Arguments arguments) override {
     if (!in_transaction_) reconnect_if_closed();
     return ask(sql, arguments);
+  }
+
+  bool has_table(std::string_view name) override {
+    return !run("SELECT 1 WHERE to_regclass($1) IS NOT NULL", {name}).empty();
+  }
+
+  Opener opener() const override {
+    return [url = url_](Wait wait) { return open_postgres(url, wait); };
   }
 
  private:
@@ -212,7 +229,7 @@ class Postgres final : public Database {
       last = next_result();
       check(last != nullptr);
       const ExecStatusType status = PQresultStatus(last.get());
-      if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) fail(PQresultErrorMessage(last.get()));
+      if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) fail(explain(*last));
       check(next_result() == nullptr);
     }
     check(PQresultStatus(next_result().get()) == PGRES_PIPELINE_SYNC);

@@ -86,6 +86,9 @@ class Readers::Remembering final : public Database {
     snapshot().scan(table, visit);
   }
 
+  bool has_table(std::string_view name) override { return snapshot().has_table(name); }
+  Opener opener() const override { return readers_.open_; }
+
  private:
   void begin(Transaction::Kind /*kind*/) override { throw std::logic_error("a snapshot has no transactions"); }
   void end() noexcept override {}
@@ -105,13 +108,15 @@ class Readers::Remembering final : public Database {
   std::optional<Transaction> transaction_;
 };
 
+Readers::Readers(const std::string& location) { open_ = idle_.emplace_back(open_database(location))->opener(); }
+
 std::shared_ptr<Database> Readers::borrow() {
   std::unique_ptr<Database> database;
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     database = std::move(idle_.back());
     idle_.pop_back();
   }
-  if (!database) database = open_database(location_);
+  if (!database) database = open_(Wait::kBriefly);
   return {database.release(), [this](Database* returned) {
             const std::lock_guard lock(mutex_);
             idle_.emplace_back(returned);

@@ -15,7 +15,9 @@ class Readers {
   using Clock = std::chrono::steady_clock;
   using Read = std::function<void(Database&)>;
 
-  explicit Readers(std::string location) : location_(std::move(location)) {}
+  explicit Readers(const std::string& location);
+
+  const Database::Opener& opener() const { return open_; }
 
   // Calls `read` with one consistent view of the database. Just after a failure it fails at once, so that a queue of
   // requests does not wait for the database one by one.
@@ -36,7 +38,7 @@ class Readers {
   // For work that uses the database and nothing else.
   auto watching(const auto& work);
 
-  std::string location_;
+  Database::Opener open_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Database>> idle_;
   std::optional<Error> failure_;

@@ -1,8 +1,11 @@
 #include "server/authority/storage/sqlite.h"
 
+#include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include <map>
+#include <optional>
 
 #include "lattice/base/error.h"
 #include "lattice/base/format.h"
@@ -34,6 +37,46 @@ Database::Argument cell(sqlite3_stmt* statement, int column) {
   return type == SQLITE_BLOB ? Database::Argument(Database::Blob{bytes}) : bytes.text();
 }
 
+// SQLite goes on writing to files that were deleted or replaced, and all that it writes there is lost.
+class OpenFiles {
+ public:
+  explicit OpenFiles(const std::filesystem::path& path) : path_(canonical(path)), log_path_(path_ + "-wal") {}
+
+  const std::string& path() const { return path_; }
+
+  // The first call notes which files they are.
+  void check_in_place() {
+    const std::optional<struct statx> database = status_of(path_);
+    const std::optional<struct statx> log = status_of(log_path_);
+    // A database that is overwritten keeps its inode, and one in use never shrinks.
+    const bool has_shrunk = database && database_ && database->stx_size < database_->stx_size;
+    if (has_shrunk || !is_still(database_, database) || !is_still(log_, log)) {
+      throw Error(Fault::kUnavailable,
+                  "{} or its -wal file was deleted or replaced while in use; put it back, or restart", path_);
+    }
+    database_ = database;
+    log_ = log;
+  }
+
+ private:
+  static std::optional<struct statx> status_of(const std::string& path) {
+    // Asking for its times would have the kernel record them exactly at the next write, which slows each sync.
+    struct statx status{};
+    if (statx(AT_FDCWD, path.c_str(), 0, STATX_INO | STATX_SIZE, &status) != 0) return std::nullopt;
+    return status;
+  }
+
+  static bool is_still(const std::optional<struct statx>& before, const std::optional<struct statx>& now) {
+    return !before || (now && now->stx_ino == before->stx_ino && now->stx_dev_major == before->stx_dev_major &&
+                       now->stx_dev_minor == before->stx_dev_minor);
+  }
+
+  std::string path_;
+  std::string log_path_;
+  std::optional<struct statx> database_;
+  std::optional<struct statx> log_;
+};
+
 class Sqlite final : public Database {
  public:
   Sqlite(const std::filesystem::path& path, SqliteUse use, Wait wait) {
@@ -46,6 +89,7 @@ class Sqlite final : public Database {
         "PRAGMA journal_mode = {}; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
         use == SqliteUse::kLive ? "WAL" : "MEMORY");
     check(sqlite3_exec(connection_.get(), pragmas.c_str(), nullptr, nullptr, nullptr));
+    if (use == SqliteUse::kLive) files_.emplace(path).check_in_place();
   }
 
   void scan(const std::string& table, const std::function<void(const Row&)>& visit) override {
@@ -58,10 +102,24 @@ class Sqlite final : public Database {
     return rows;
   }
 
+  bool has_table(std::string_view name) override {
+    return !run("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = $1", {name}).empty();
+  }
+
+  Opener opener() const override {
+    return [files = files_.value()](Wait wait) {
+      OpenFiles(files).check_in_place();
+      return open_sqlite(files.path(), SqliteUse::kLive, wait);
+    };
+  }
+
  private:
   using Statement = Owned<sqlite3_stmt, sqlite3_finalize>;
 
-  void begin(Transaction::Kind kind) override { query(kind == Transaction::kWrite ? "BEGIN IMMEDIATE" : "BEGIN", {}); }
+  void begin(Transaction::Kind kind) override {
+    if (files_) files_->check_in_place();
+    query(kind == Transaction::kWrite ? "BEGIN IMMEDIATE" : "BEGIN", {});
+  }
 
   void end() noexcept override {
     if (sqlite3_get_autocommit(connection_.get()) == 0)
@@ -97,6 +155,7 @@ class Sqlite final : public Database {
     check(result);
   }
 
+  std::optional<OpenFiles> files_;  // unless it is a scratch file
   Owned<sqlite3, sqlite3_close_v2> connection_;
   std::map<std::string, Statement, std::less<>> statements_;
 };
