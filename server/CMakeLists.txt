@@ -21,7 +21,7 @@ target_link_libraries(server_common
   PRIVATE Boost::headers gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog)
 
 set(authority_sources
-  access_editor.cc backup.cc certificate_authority.cc dispatcher.cc grants.cc
+  access_editor.cc backup.cc certificate_authority.cc clock_watch.cc command_positions.cc dispatcher.cc grants.cc
   housekeeping.cc installation.cc invitations.cc pool.cc rate_limits.cc recovery.cc
   rotation.cc server.cc services.cc settings.cc setup.cc versions.cc
   handlers/authority_handlers.cc handlers/enrolment_handlers.cc handlers/grant_handlers.cc handlers/import_handler.cc

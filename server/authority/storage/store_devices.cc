@@ -30,4 +30,9 @@ void put_device(Database& db, const Device& d) {
        d.last_command});
 }
 
+void advance_commands(Database& db, int64_t least, int64_t step) {
+  db.execute("UPDATE devices SET last_command = $1 WHERE last_command < $1", {least});
+  db.execute("UPDATE devices SET last_command = last_command + $1 WHERE last_command < $2", {step, INT64_MAX - step});
+}
+
 }  // namespace portcullis::store

@@ -20,4 +20,7 @@ std::optional<Device> device_named(Database& db, const std::string& name);
 std::optional<Device> device_with_id(Database& db, ByteView id);
 void put_device(Database& db, const Device& device);
 
+// Raises every device's last command to `least`, and then by `step`.
+void advance_commands(Database& db, int64_t least, int64_t step);
+
 }  // namespace portcullis::store
