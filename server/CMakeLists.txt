@@ -22,15 +22,15 @@ target_link_libraries(server_common
 
 set(authority_sources
   access_editor.cc backup.cc certificate_authority.cc clock_watch.cc command_positions.cc dispatcher.cc grants.cc
-  housekeeping.cc installation.cc invitations.cc pool.cc rate_limits.cc recovery.cc
-  rotation.cc server.cc services.cc settings.cc setup.cc versions.cc
+  heartbeats.cc hold.cc housekeeping.cc installation.cc invitations.cc past_values.cc pool.cc rate_limits.cc recovery.cc
+  rollback_guard.cc rotation.cc server.cc services.cc settings.cc setup.cc versions.cc
   handlers/authority_handlers.cc handlers/enrolment_handlers.cc handlers/grant_handlers.cc handlers/import_handler.cc
-  handlers/device_handlers.cc handlers/key_handlers.cc handlers/principal_handlers.cc
+  handlers/device_handlers.cc handlers/key_handlers.cc handlers/principal_handlers.cc handlers/status_handlers.cc
   seal/pin_attempts.cc seal/pkcs11.cc seal/seal_key.cc seal/seal_source.cc
   sso/claims.cc sso/https.cc sso/identity_provider.cc
   storage/database.cc storage/journal.cc storage/migrations.cc storage/postgres.cc storage/readers.cc storage/sqlite.cc
   storage/store.cc storage/store_devices.cc storage/store_principals.cc storage/store_versions.cc
-  )
+  storage/store_heartbeats.cc storage/upgrade_from_0_1.cc)
 list(TRANSFORM authority_sources PREPEND authority/)
 add_library(server_authority STATIC ${authority_sources})
 target_compile_definitions(server_authority PRIVATE PORTCULLIS_VERSION="${PROJECT_VERSION}")

@@ -3,6 +3,7 @@
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 #include "server/authority/grants.h"
+#include "server/authority/past_values.h"
 #include "server/authority/storage/store.h"
 
 namespace portcullis {
@@ -19,7 +20,44 @@ const PublicParameters& AccessEditor::newest(const std::string& authority) {
   return *parameters;
 }
 
-v1::Grant AccessEditor::add(const std::string& principal, const v1::Grant& wanted, bool from_now) {
+std::string AccessEditor::without_past_values(const std::string& principal, const std::string& authority,
+                                              const std::string& attributes) {
+  const PublicParameters& parameters = newest(authority);
+  try {
+    return parameters.encryption().key_label(attributes);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kInvalid) throw;
+  }
+  store::Standing standing = store::standing(database_, principal, authority);
+  PastValues past(standing.past_values);
+  std::string stated;
+  std::string rest =
+      past.take_stated(attributes, parameters.schema(), store::distinct_schemas(database_, authority), stated);
+  standing.past_values = past.text();
+  store::set_standing(database_, principal, authority, standing);
+  add_record(rotator_.records, "grant.past_values", authority, formatted("{}: {}", principal, stated));
+  return rest;
+}
+
+// Returns the version at which a new grant starts.
+uint32_t AccessEditor::set_limit(const std::string& principal, const std::string& authority, Reach reach) {
+  store::Standing standing = store::standing(database_, principal, authority);
+  if (reach == Reach::kAsBefore) return std::max(standing.first_version, standing.grants_from);
+  standing.grants_from =
+      reach == Reach::kFromNow ? newest(authority).key().context().version + 1 : standing.first_version;
+  store::set_standing(database_, principal, authority, standing);
+  if (reach == Reach::kAllVersions) add_record(rotator_.records, "grant.lift_limit", authority, principal);
+  return standing.grants_from;
+}
+
+void AccessEditor::end_grant(const std::string& principal, const v1::Grant& grant) {
+  store::remove_grant(database_, principal, grant);
+  if (grant.kind() == v1::Grant::KIND_ATTRIBUTES)
+    remember_values(database_, principal, grant.authority(), newest(grant.authority()).schema(), grant.value());
+  has_changed_access_ = true;
+}
+
+v1::Grant AccessEditor::add(const std::string& principal, const v1::Grant& wanted, Reach reach) {
   const std::string& authority = wanted.authority();
   if (authority.empty()) {
     v1::Grant grant = with_canonical_pattern(wanted);
@@ -29,18 +67,25 @@ v1::Grant AccessEditor::add(const std::string& principal, const v1::Grant& wante
     return *change_.add_grants() = grant;
   }
   const PublicParameters& parameters = newest(authority);
-  const uint32_t next_version = parameters.key().context().version + 1;
-  v1::Grant grant = checked_grant(parameters, wanted);
-  if (from_now && !gives_keys(grant)) throw Error(Fault::kInvalid, "--from-now is for grants that give keys");
-  const store::Standing standing = store::standing(database_, principal, authority);
-  if (gives_keys(grant)) grant.set_first_version(from_now ? next_version : standing.first_version);
-  if (grant.first_version() == next_version) rotating_.insert(authority);
+  v1::Grant grant = wanted;
+  if (grant.kind() == v1::Grant::KIND_ATTRIBUTES && parameters.scheme().access == Access::kAttributes)
+    grant.set_value(without_past_values(principal, authority, grant.value()));
+  grant = checked_grant(parameters, grant);
+  if (gives_keys(grant)) {
+    grant.set_first_version(set_limit(principal, authority, reach));
+  } else if (reach != Reach::kAsBefore) {
+    throw Error(Fault::kInvalid, "--from-now and --all-versions are for grants that give keys");
+  }
   for (const v1::Grant& earlier : store::grants(database_, principal, authority)) {
     if (!replaces(grant, earlier)) continue;
-    store::remove_grant(database_, principal, earlier);
-    grant.set_first_version(std::max(grant.first_version(), earlier.first_version()));
-    if (standing.has_had_keys && narrows(parameters, grant, earlier)) rotating_.insert(authority);
+    if (reach == Reach::kAsBefore) grant.set_first_version(earlier.first_version());
+    if (grant.value() == earlier.value() && grant.first_version() == earlier.first_version())
+      return *change_.add_grants() = grant;
+    end_grant(principal, earlier);
+    if (store::standing(database_, principal, authority).has_had_keys && narrows(parameters, grant, earlier))
+      rotating_.insert(authority);
   }
+  if (grant.first_version() > parameters.key().context().version) rotating_.insert(authority);
   store::add_grant(database_, principal, grant);
   return *change_.add_grants() = grant;
 }
@@ -52,7 +97,7 @@ bool AccessEditor::remove(const std::string& principal, v1::Grant which) {
   const int before = change_.grants_size();
   for (const v1::Grant& grant : store::grants(database_, principal, authority)) {
     if (which.kind() != v1::Grant::KIND_UNSPECIFIED && !replaces(which, grant)) continue;
-    store::remove_grant(database_, principal, grant);
+    end_grant(principal, grant);
     *change_.add_grants() = grant;
     if (has_had_keys && gives_keys(grant)) rotating_.insert(authority);
   }
@@ -61,24 +106,27 @@ bool AccessEditor::remove(const std::string& principal, v1::Grant which) {
 
 void AccessEditor::revoke(const std::string& principal) {
   const v1::Principal found = existing_principal(database_, principal);
+  has_changed_access_ = true;  // a repeated call too must outlast the leases
   if (found.revoked()) return;
   store::revoke_principal(database_, principal);
   if (found.role() == v1::ROLE_ADMIN && !store::has_enrolled_admin(database_)) {
     throw Error(Fault::kInvalid, "{} is the last admin; enrol another first", in_quotes(principal));
   }
   for (const v1::Grant& grant : store::grants(database_, principal)) {
-    store::remove_grant(database_, principal, grant);
+    end_grant(principal, grant);
     *change_.add_grants() = grant;
   }
   outdate_keys(principal);
 }
 
 void AccessEditor::outdate_keys(const std::string& principal) {
+  has_changed_access_ = true;
   for (const std::string& authority : store::authorities_with_keys_of(database_, principal))
     rotating_.insert(authority);
 }
 
 void AccessEditor::finish() {
+  if (std::exchange(has_changed_access_, false)) store::count_access_change(database_);
   for (const std::string& authority : std::exchange(rotating_, {})) {
     v1::AccessChange::Rotation& rotation = *change_.add_rotations();
     rotation.set_authority(authority);

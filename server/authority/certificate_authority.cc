@@ -1,5 +1,6 @@
 #include "server/authority/certificate_authority.h"
 
+#include <openssl/core_names.h>
 #include <openssl/x509v3.h>
 
 #include <chrono>
@@ -77,6 +78,14 @@ CertificateAuthority::CertificateAuthority(Database& database, const SealKey& se
   key_ = key_from_pem(seal_key.unseal(name, store::secret(database, name).value_or("")));
 }
 
+Secret CertificateAuthority::derive_key(std::string_view purpose) const {
+  Owned<BIGNUM, BN_clear_free> number;
+  Secret scalar;
+  check_openssl(EVP_PKEY_get_bn_param(key_.get(), OSSL_PKEY_PARAM_PRIV_KEY, std::out_ptr(number)) == 1);
+  check_openssl(BN_bn2binpad(number.get(), scalar.data(), scalar.size()) > 0);
+  return Hash(purpose).add(scalar).secret();
+}
+
 CertificateAuthority::ClientCertificate CertificateAuthority::certify_client(EVP_PKEY& key, v1::Role role,
                                                                              std::chrono::seconds lifetime,
                                                                              std::string id) const {
@@ -94,6 +103,10 @@ TlsIdentity CertificateAuthority::make_server_identity(const std::vector<Address
   for (const Address& address : addresses) names += "," + alternative_name(address.host);
   extensions.emplace_back(NID_subject_alt_name, names);
   const Certificate certificate = certify(*key, kAuthorityTlsName, kCaLifetime, extensions, certificate_.get(), *key_);
+  // It is valid whenever the CA is, so that clients can reach a server that started with a wrong clock.
+  check_openssl(X509_set1_notBefore(certificate.get(), X509_get0_notBefore(certificate_.get())) == 1 &&
+                X509_set1_notAfter(certificate.get(), X509_get0_notAfter(certificate_.get())) == 1 &&
+                X509_sign(certificate.get(), key_.get(), EVP_sha256()) > 0);
   return {certificate_pem(), to_pem(*certificate), to_pem(*key)};
 }
 

@@ -25,6 +25,10 @@ class CertificateAuthority {
 
   std::string certificate_pem() const { return to_pem(*certificate_); }
   Digest fingerprint() const { return fingerprint_of(*certificate_); }
+  int64_t expires_at() const { return validity_of(*certificate_).expires_at; }
+
+  // A secret that lasts as long as the CA's key.
+  Secret derive_key(std::string_view purpose) const;
 
   // A proxy's also lets it serve. An id is given only to renew it.
   ClientCertificate certify_client(EVP_PKEY& key, v1::Role role, std::chrono::seconds lifetime,

@@ -7,6 +7,7 @@
 #include "lattice/policy/identity.h"
 #include "lattice/policy/parser.h"
 #include "lattice/policy/text.h"
+#include "server/authority/past_values.h"
 
 namespace portcullis {
 namespace {
@@ -125,13 +126,33 @@ std::string Rights::policy_label(const v1::IssueKeysRequest::Item& item) const {
   const Policy asked = item.has_policy() ? parse_policy(schema, item.policy(), Origin::kTyped) : Policy::constant(true);
   if (!can_hold(schema, asked)) throw unsatisfiable();
   const v1::Grant& grant = find_grant(v1::Grant::KIND_POLICY, "have a key", " --policy");
-  const Policy granted = read_grant(parameters_, grant, parse_policy);
+  const Policy granted = read_grant(parameters_, grant, [&](const Schema& own, std::string_view text, Origin origin) {
+    return schema_change_ ? parse_policy_of_later_schema(own, text, schema_change_->newest)
+                          : parse_policy(own, text, origin);
+  });
   // Where one implies the other, their `and` would only make the key larger.
   Policy both = surely_implies(granted, asked) ? granted : asked;
   if (!surely_implies(both, granted)) both = at_least(schema, 2, {granted, asked});
   if (!can_hold(schema, both))
     throw Error(Fault::kDenied, "the grant {} allows nothing that was asked for", in_quotes(grant.value()));
   return canonical_text(schema, both);
+}
+
+std::string Rights::attributes_label() const {
+  const Schema& schema = parameters_.schema();
+  const v1::Grant& grant = find_grant(v1::Grant::KIND_ATTRIBUTES, "have a key", " --attrs");
+  Attributes attributes = read_grant(parameters_, grant, parse_attributes);
+  if (!schema_change_) return canonical_text(schema, attributes);
+  const PastValues past(schema_change_->past_values);
+  if (const auto unknown = past.fill_in(attributes, schema, schema_change_->newest, grant.value())) {
+    const KeyContext& context = parameters_.key().context();
+    throw Error(Fault::kDenied,
+                "{} may not have a key for {}, whose attribute {} was since dropped: an admin must first add {}=yes or "
+                "{}=no to their grant",
+                in_quotes(principal_), describe_version(context.authority, context.version), in_quotes(*unknown),
+                *unknown, *unknown);
+  }
+  return canonical_text(schema, attributes);
 }
 
 std::string Rights::key_label(const v1::IssueKeysRequest::Item& item) const {
@@ -141,8 +162,7 @@ std::string Rights::key_label(const v1::IssueKeysRequest::Item& item) const {
   if (access != Access::kPolicy && item.has_policy()) throw wrong_option(parameters_, "a key takes no --policy");
   if (access == Access::kIdentity) return identity_label(item.identity());
   if (access == Access::kPolicy) return policy_label(item);
-  const v1::Grant& grant = find_grant(v1::Grant::KIND_ATTRIBUTES, "have a key", " --attrs");
-  return canonical_text(parameters_.schema(), read_grant(parameters_, grant, parse_attributes));
+  return attributes_label();
 }
 
 }  // namespace portcullis

@@ -28,8 +28,18 @@ bool narrows(const PublicParameters& parameters, const v1::Grant& later, const v
 // One caller's rights under one version of an authority. Each check throws kDenied, and says which grant is missing.
 class Rights {
  public:
-  Rights(const PublicParameters& parameters, std::string principal, std::vector<v1::Grant> grants)
-      : parameters_(parameters), principal_(std::move(principal)), grants_(std::move(grants)) {}
+  // What reading a grant takes, under a version whose schema has since been replaced.
+  struct SchemaChange {
+    Schema newest;
+    std::string past_values;
+  };
+
+  Rights(const PublicParameters& parameters, std::string principal, std::vector<v1::Grant> grants,
+         std::optional<SchemaChange> schema_change)
+      : parameters_(parameters),
+        principal_(std::move(principal)),
+        grants_(std::move(grants)),
+        schema_change_(std::move(schema_change)) {}
 
   void check_signing() const;
 
@@ -45,10 +55,12 @@ class Rights {
                               const std::function<bool(const v1::Grant&)>& covers = {}) const;
   std::string identity_label(const std::string& typed) const;
   std::string policy_label(const v1::IssueKeysRequest::Item& item) const;
+  std::string attributes_label() const;
 
   const PublicParameters& parameters_;
   std::string principal_;
   std::vector<v1::Grant> grants_;
+  std::optional<SchemaChange> schema_change_;
 };
 
 }  // namespace portcullis

@@ -37,7 +37,8 @@ Installation::Installation(Database& database, const SealSource& source)
       seal_key_(source.unwrap(wrapped_root_)),
       ca_(database, seal_key_, stored(database).ca_certificate),
       device_key_(Secret(seal_key_.unseal(kDeviceKeyName, store::secret(database, kDeviceKeyName).value_or(""))),
-                  kDeviceDegree) {}
+                  kDeviceDegree),
+      position_key_(ca_.derive_key("portcullis position key")) {}
 
 void Installation::check_current(Database& database) const {
   if (stored(database).wrapped_root == wrapped_root_) return;

@@ -22,6 +22,9 @@ class Installation {
   const CertificateAuthority& ca() const { return ca_; }
   const EnvelopeReceiver& device_key() const { return device_key_; }
 
+  // Authenticates positions in the audit log. Every copy of the database has the same, even one from before a reseal.
+  const Secret& position_key() const { return position_key_; }
+
   // Throws kUnavailable once the database has another root key, under which nothing sealed here would open.
   void check_current(Database& database) const;
 
@@ -33,6 +36,7 @@ class Installation {
   SealKey seal_key_;
   CertificateAuthority ca_;
   EnvelopeReceiver device_key_;
+  Secret position_key_;
 };
 
 }  // namespace portcullis

@@ -22,7 +22,7 @@ Inviter::Inviter(const CertificateAuthority& ca, const Settings& settings, uint1
 std::string Inviter::invite(Database& database, const std::string& principal) const {
   v1::JoinToken token = blank_;
   token.set_secret(ByteView(random_secret()).string());
-  store::replace_join_token(database, token_digest(token.secret()), principal, expires_at_);
+  store::add_join_token(database, token_digest(token.secret()), principal, expires_at_);
   return encode_join_token(token);
 }
 

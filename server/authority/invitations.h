@@ -13,7 +13,7 @@ class Inviter {
  public:
   Inviter(const CertificateAuthority& ca, const Settings& settings, uint16_t port);
 
-  // Voids the principal's unused ones.
+  // The principal's unused ones stay valid, until one of them is used.
   std::string invite(Database& database, const std::string& principal) const;
 
   int64_t expires_at() const { return expires_at_; }

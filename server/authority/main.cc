@@ -3,6 +3,9 @@
 
 #include "client/cli/help.h"
 #include "client/cli/program.h"
+#include "client/sdk/output_guard.h"
+#include "client/sdk/public_file.h"
+#include "client/sdk/streams.h"
 #include "lattice/base/error.h"
 #include "lattice/base/secret_pages.h"
 #include "server/authority/backup.h"
@@ -28,7 +31,11 @@ struct Arguments {
 
   // On a command line a path is relative to the working folder, not to the server's.
   std::string seal_source() const {
-    return is_seal_file(*seal_key) ? std::filesystem::absolute(*seal_key).string() : *seal_key;
+    if (!is_seal_file(*seal_key)) return *seal_key;
+    // server.toml keeps the path, and the server reads it at every start.
+    if (is_stream(*seal_key))
+      throw Error(Fault::kInvalid, "--seal-key needs a file that stays, not a stream; or use command:");
+    return std::filesystem::absolute(*seal_key).string();
   }
 
   std::string database_url() const {
@@ -84,10 +91,20 @@ void backup(const Arguments& a) {
     if (equivalent(a.folder.root / own, a.file, missing))
       throw Error(Fault::kInvalid, "the backup would overwrite {}", a.file);
   }
+  check_holds_no_secret(a.file, FileKind::kBackup);
   OutputFile out(a.file, Visibility::kOwnerOnly);
   if (out.is_terminal()) throw Error(Fault::kInvalid, "a backup is binary; use a file or a pipe");
-  const std::string checkpoint = back_up(a.folder, out);
-  std::cerr << "Backed up. The audit log's checkpoint is " << checkpoint << '\n';
+  const BackupOutcome outcome = back_up(a.folder, out);
+  std::cerr << (outcome.is_stored ? "Backed up." : "Wrote the backup.") << " The audit log's checkpoint is "
+            << outcome.audit_checkpoint << '\n';
+  if (!outcome.is_stored)
+    std::cerr << "It counts once `portcullis-server confirm-backup` has read it from where it is stored.\n";
+}
+
+void confirm(const Arguments& a) {
+  InputFile backup(a.file);
+  confirm_backup(a.folder, backup);
+  std::cerr << "The backup is whole, and its versions count as backed up.\n";
 }
 
 void restore_backup(const Arguments& a) {
@@ -96,7 +113,10 @@ void restore_backup(const Arguments& a) {
   if (a.database) changed["database"] = a.database_url();
   if (a.name) changed.insert({{"name", *a.name}, {"addresses", ""}});
   InputFile backup(a.file);
-  restore(a.folder, backup, changed);
+  for (const store::VersionId& version : restore(a.folder, backup, changed)) {
+    std::cerr << "Cancelled the destruction of " << describe_version(version.authority, version.number)
+              << ", which stays disabled.\n";
+  }
   std::cerr << "Restored into " << a.folder.root << ", whose server.toml refers to the seal key where it is now.\n"
             << "Every authority has a new version, join tokens are void, and principals are held.\n"
             << "With the profile " << a.folder.admin_profile()
@@ -132,6 +152,7 @@ void add_commands(CLI::App& app, Arguments& a) {
   CLI::App* for_dev = command("dev", "Set up a folder if it is new, then serve on this machine", dev);
   CLI::App* for_run = command("run", "Serve, with the settings in DIR/server.toml", run);
   CLI::App* for_backup = command("backup", "Save the database, while the server runs or not", backup);
+  CLI::App* for_confirm = command("confirm-backup", "Check a backup that went through a pipe, and count it", confirm);
   CLI::App* for_restore = command("restore", "Set up a folder from a backup", restore_backup);
   CLI::App* for_reseal = command("reseal", "Change the seal key", reseal);
   CLI::App* for_recover = command("recover-admin", "Print a join token for an admin whose profile is lost", recover);
@@ -156,19 +177,22 @@ void add_commands(CLI::App& app, Arguments& a) {
   for_backup->add_option("-o,--output", a.file, "Where to write, or - for standard output")
       ->type_name("FILE")
       ->required();
-  for_restore->add_option("BACKUP", a.file, "The backup, or - for standard input")->required();
+  for (CLI::App* each : {for_confirm, for_restore})
+    each->add_option("BACKUP", a.file, "The backup, or - for standard input")->required();
   for_recover->add_option("--principal", a.principal, "Whose profile it is")->type_name("NAME")->capture_default_str();
   for_recover->add_option("--address", a.addresses, "Where the server is (default: as in server.toml)")
       ->type_name("ADDR");
-  add_examples(app, {
-                        "portcullis-server init --dir /var/lib/portcullis --name keys.example.org",
-                        "portcullis-server dev --dir server",
-                        "portcullis-server run --dir /var/lib/portcullis",
-                        "portcullis-server backup --dir /var/lib/portcullis -o portcullis.backup",
-                        "portcullis-server restore --dir new --seal-key seal.key portcullis.backup",
-                        "portcullis-server reseal --dir /var/lib/portcullis --seal-key /etc/portcullis/new.key",
-                        "portcullis-server recover-admin --dir /var/lib/portcullis | portcullis login",
-                    });
+  add_examples(app,
+               {
+                   "portcullis-server init --dir /var/lib/portcullis --name keys.example.org",
+                   "portcullis-server dev --dir server",
+                   "portcullis-server run --dir /var/lib/portcullis",
+                   "portcullis-server backup --dir /var/lib/portcullis -o portcullis.backup",
+                   "ssh vault cat portcullis.backup | portcullis-server confirm-backup --dir /var/lib/portcullis -",
+                   "portcullis-server restore --dir new --seal-key seal.key portcullis.backup",
+                   "portcullis-server reseal --dir /var/lib/portcullis --seal-key /etc/portcullis/new.key",
+                   "portcullis-server recover-admin --dir /var/lib/portcullis | portcullis login",
+               });
 }
 
 }  // namespace

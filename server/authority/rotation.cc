@@ -16,6 +16,7 @@ uint32_t Rotator::rotate(const std::string& authority, const std::optional<std::
   const store::StoredVersion version = generate_version(
       {old.scheme(), authority, std::max(old.version() + 1, least), schema.value_or(old.schema())}, seal_key);
   store::add_version(database, version);
+  store::count_access_change(database);
   describe_new_version(add_record(records, "authority.rotate", authority, ""), version.parameters);
   return version.parameters.version();
 }

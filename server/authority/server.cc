@@ -38,13 +38,15 @@ class Server::Parts {
         installation_(migrate_and_unseal(folder, settings_)),
         metrics_(settings_.metrics_listen),
         readers_(settings_.database_location(folder)),
-        journal_(
-            open_database(settings_.database_location(folder)),
-            [this](Database& database) { installation_.check_current(database); }, metrics_),
+        clock_(store::time_of_newest_record(*readers_.opener()(Wait::kBriefly))),
+        rollback_guard_(installation_, readers_.opener()),
+        heartbeats_(settings_.replicas),
+        journal_(readers_.opener()(Wait::kBriefly), journal_hooks(), metrics_),
         versions_(settings_, installation_.seal_key(), metrics_),
         identity_provider_(settings_.oidc ? std::make_unique<IdentityProvider>(*settings_.oidc, folder.root) : nullptr),
-        resources_{settings_, installation_.seal_key(), installation_.ca(), installation_.device_key(), versions_,
-                   journal_,  identity_provider_.get()},
+        resources_{
+            settings_, installation_.seal_key(), installation_.ca(), installation_.device_key(), versions_, journal_,
+            clock_,    rollback_guard_,          heartbeats_,        identity_provider_.get()},
         housekeeping_(resources_, installation_, readers_, metrics_),
         workers_(settings_.workers != 0 ? settings_.workers : processors(), [this] { return versions_.refill_one(); }),
         dispatcher_(resources_, readers_, workers_),
@@ -54,7 +56,8 @@ class Server::Parts {
     resources_.port = address_.port;
     point_admin_profile(folder, settings_.advertised(address_.port));
     workers_.post([this] { load_newest_versions(); });
-    prometheus::Gauge& healthy = metrics_.gauges("healthy", "1 while the database can be read and written.").Add({});
+    prometheus::Gauge& healthy =
+        metrics_.gauges("healthy", "1 while the database can be used and the clock is steady.").Add({});
     healthy.Set(1);
     watcher_.every(std::chrono::milliseconds(500), [this, &healthy] { report_health(healthy); });
   }
@@ -66,6 +69,8 @@ class Server::Parts {
   ~Parts() {
     watcher_.stop();
     services_.reset();
+    journal_.stop();
+    dispatcher_.stop();
     workers_.stop();
   }
 
@@ -73,6 +78,15 @@ class Server::Parts {
   const Metrics& metrics() const { return metrics_; }
 
  private:
+  Journal::Hooks journal_hooks() {
+    return {.before_group =
+                [this](Database& database, const store::LogPosition& current) {
+                  rollback_guard_.check_before_writing(database, current);
+                },
+            .before_changes = [this](Database& database) { installation_.check_current(database); },
+            .after_commit = [this](const store::LogPosition& position) { rollback_guard_.advance(position); }};
+  }
+
   std::vector<Address> tls_names() const {
     std::vector<Address> names = settings_.addresses;
     names.push_back({settings_.name});
@@ -94,7 +108,7 @@ class Server::Parts {
   }
 
   void report_health(prometheus::Gauge& gauge) {
-    const bool healthy = housekeeping_.run() && !journal_.problem();
+    const bool healthy = housekeeping_.run();
     if (healthy == (gauge.Value() == 1)) return;
     gauge.Set(healthy ? 1 : 0);
     services_->set_healthy(healthy);
@@ -104,6 +118,9 @@ class Server::Parts {
   Installation installation_;
   Metrics metrics_;
   Readers readers_;
+  ClockWatch clock_;
+  RollbackGuard rollback_guard_;
+  Heartbeats heartbeats_;
   Journal journal_;
   LiveVersions versions_;
   std::unique_ptr<IdentityProvider> identity_provider_;

@@ -66,6 +66,7 @@ struct EnrolmentRoutes final : v1::EnrolmentService::CallbackService {
   Wiring wiring;
   ROUTE(Enrol, EnrolRequest, EnrolResponse, kAnyone, "principal.enrol", enrol)
   ROUTE(SignIn, SignInRequest, EnrolResponse, kAnyone, "principal.sign_in", sign_in)
+  ROUTE(GetClock, GetClockRequest, ServerClock, kAnyone, "clock", get_clock)
 };
 
 struct KeyRoutes final : v1::KeyService::CallbackService {
@@ -78,6 +79,9 @@ struct KeyRoutes final : v1::KeyService::CallbackService {
   ROUTE(CheckProxy, IdentifyCallerRequest, CheckProxyResponse, kEnrolled, "proxy.check", check_proxy)
   ROUTE(GetStatus, GetStatusRequest, ServerStatus, kEnrolled, "status", get_status)
   ROUTE(RenewCertificate, RenewCertificateRequest, EnrolResponse, kEnrolled, "certificate.renew", renew_certificate)
+  ROUTE(GetLease, GetLeaseRequest, Lease, kEnrolled, "lease.begin", get_lease)
+  ROUTE(CheckDoubtfulName, CheckDoubtfulNameRequest, CheckDoubtfulNameResponse, kEnrolled, "name.check",
+        check_doubtful_name)
 };
 
 struct CallerRoutes final : v1::CallerService::CallbackService {
@@ -107,6 +111,7 @@ struct AdminRoutes final : v1::AdminService::CallbackService {
   ROUTE(ScheduleRotation, ScheduleRotationRequest, Authority, kAdmins, "authority.schedule", schedule_rotation)
   ROUTE(SetVersionState, SetVersionStateRequest, Authority, kAdmins, "version.set_state", set_version_state)
   ROUTE(GetAuthority, GetAuthorityRequest, Authority, kAdmins, "authority.show", get_authority)
+  ROUTE(RequirePurpose, GetAuthorityRequest, Authority, kAdmins, "authority.require_purpose", require_purpose)
   ROUTE(ListAuthorities, ListRequest, ListAuthoritiesResponse, kAdmins, "authority.list", list_authorities)
   ROUTE(AddPrincipal, AddPrincipalRequest, AddPrincipalResponse, kAdmins, "principal.add", add_principal)
   ROUTE(ListPrincipals, ListRequest, ListPrincipalsResponse, kAdmins, "principal.list", list_principals)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include "client/sdk/file_owner.h"
 #include "client/sdk/io.h"
 #include "client/sdk/profile.h"
 #include "lattice/base/format.h"
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 std::unique_ptr<Database> open_or_create(const ServerFolder& folder, const Settings& settings) {
   const std::string location = settings.database_location(folder);
   // SQLite gives its other files the mode of this one.
-  if (!is_postgres_url(location) && !fs::exists(location)) write_file(location, {}, Visibility::kOwnerOnly);
+  if (!is_postgres_url(location) && !fs::exists(location)) write_file(location, {}, Visibility::kFolderOwner);
   return open_database(location, Wait::kLong);
 }
 
@@ -58,7 +59,7 @@ void fill_new_folder(const ServerFolder& folder, const std::string& settings_tom
       throw Error(Fault::kExists, "{} exists already, and setting up a server overwrites nothing", path.string());
   }
   try {
-    if (needs_seal_file) create_seal_file(seal_file);
+    if (needs_seal_file) create_seal_file(seal_file, folder.root);
     const std::unique_ptr<SealSource> source = open_seal_source(settings.seal_key, folder.root);
     const std::unique_ptr<Database> database = open_or_create(folder, settings);
     Database::Transaction transaction(*database, Database::Transaction::kWrite);
@@ -67,8 +68,9 @@ void fill_new_folder(const ServerFolder& folder, const std::string& settings_tom
     fill(*database, *source);
     Profile admin = enrol_first_admin(*database, Installation(*database, *source), settings);
     admin.folder = folder.admin_profile();
+    make_subfolder(admin.folder);
     admin.save();
-    write_file(folder.settings(), settings_toml, Visibility::kOwnerOnly);
+    write_file(folder.settings(), settings_toml, Visibility::kFolderOwner);
     transaction.commit();
   } catch (...) {
     std::error_code ignored;

@@ -13,6 +13,7 @@ namespace portcullis {
 namespace {
 
 constexpr size_t kMostTrapdoorBytes = size_t{32} << 20;
+constexpr size_t kLeastLockableBytes = size_t{4} << 20;
 
 // A process with CAP_IPC_LOCK may pass its limit, and trying is how to find out. Nothing is touched, so it costs
 // nothing.
@@ -44,6 +45,13 @@ LiveVersions::LiveVersions(const Settings& settings, const SealKey& seal_key, Me
   // Pools and trapdoors get at most a quarter each. The other half is for the requests in progress.
   const size_t wanted_for_pools = settings.pool_memory_mib << 20;
   const size_t share = lockable_bytes(4 * std::max(wanted_for_pools, kMostTrapdoorBytes)) / 4;
+  if (4 * share < kLeastLockableBytes) {
+    throw Error(
+        Fault::kSystem,
+        "this process may lock only {} KiB of memory, and its secrets need {}; raise `ulimit -l`, or LimitMEMLOCK "
+        "under systemd",
+        4 * share >> 10, kLeastLockableBytes >> 10);
+  }
   pool_bytes_ = std::min(wanted_for_pools, share);
   trapdoor_bytes_ = std::min(kMostTrapdoorBytes, share);
   if (pool_bytes_ < wanted_for_pools) {

@@ -30,6 +30,7 @@ struct SignCall : Pending<v1::SignResponse> {
   SignCall(Stub& stub, grpc::CompletionQueue& queue, uint64_t number) {
     v1::SignRequest request;
     request.set_authority("bench");
+    request.set_purpose("file");
     for (int i = 0; i < kItems; ++i) request.add_digests(ByteView(sha256(little_endian(number * kItems + i))).string());
     reader = stub.AsyncSign(&context, request, &queue);
   }

@@ -76,11 +76,12 @@ TEST_F(Api, NothingButOnesOwnKeyComesWithoutAGrant) {
 TEST_F(Api, EveryAdminCallRefusesAUserAndIsRecorded) {
   const size_t before = audit_log().size();
   const std::vector<std::function<void()>> calls = {
-      [&] { ann.create_authority({}); },      [&] { ann.rotate_authority({}); },   [&] { ann.get_authority("mail"); },
-      [&] { ann.add_principal({}); },         [&] { ann.add_grant({}); },          [&] { ann.list_authorities({}); },
-      [&] { ann.list_principals({}); },       [&] { ann.list_audit_records({}); }, [&] { ann.remove_grants({}); },
-      [&] { ann.revoke_principal("admin"); }, [&] { ann.schedule_rotation({}); },  [&] { ann.set_version_state({}); },
-      [&] { ann.confirm_principals({}); },    [&] { ann.set_rate_limit({}); },     [&] { ann.import_rows({}); },
+      [&] { ann.create_authority({}); },       [&] { ann.rotate_authority({}); },   [&] { ann.get_authority("mail"); },
+      [&] { ann.add_principal({}); },          [&] { ann.add_grant({}); },          [&] { ann.list_authorities({}); },
+      [&] { ann.list_principals({}); },        [&] { ann.list_audit_records({}); }, [&] { ann.remove_grants({}); },
+      [&] { ann.revoke_principal("admin"); },  [&] { ann.schedule_rotation({}); },  [&] { ann.set_version_state({}); },
+      [&] { ann.confirm_principals({}); },     [&] { ann.set_rate_limit({}); },     [&] { ann.import_rows({}); },
+      [&] { ann.require_purpose("release"); },
   };
   const auto* service = v1::Grant::descriptor()->file()->FindServiceByName("AdminService");
   ASSERT_EQ(std::ssize(calls), service->method_count());
@@ -135,6 +136,7 @@ TEST_F(Api, AClientCertificateCannotPoseAsTheServer) {
 
 TEST_F(Api, ABadItemFailsAloneAndInOrder) {
   v1::SignRequest request;
+  request.set_purpose("file");
   request.set_authority("release");
   const std::array digests = {sha256(std::string("a")), Digest(), sha256(std::string("c"))};
   for (size_t i = 0; i < 3; ++i) request.add_digests(digests.at(i).data(), i == 1 ? 31 : 32);
@@ -378,6 +380,7 @@ TEST_F(Overload, IsRefusedAtOnceAndPasses) {
 
 TEST_F(Overload, ACallerWhoNeverReadsItsAnswerGivesWay) {
   v1::SignRequest request;
+  request.set_purpose("file");
   request.set_authority("release");
   for (size_t i = 0; i < kMostBatchItems; ++i) request.add_digests(std::string(sizeof(Digest), 'd'));
   grpc::ChannelArguments small_window;

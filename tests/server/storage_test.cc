@@ -60,7 +60,8 @@ TEST_F(Storage, ACopyHasEveryTable) {
   migrate(*copy);
   const Transaction snapshot(*database, Transaction::kRead);
   copy_tables(*database, *copy);
-  for (const Database::Row& table : copy->run("SELECT name FROM sqlite_schema WHERE type = 'table'")) {
+  for (const Database::Row& table :
+       copy->run("SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'heartbeats'")) {
     const std::string count = "SELECT count(*) FROM " + table.bytes(0);
     EXPECT_GT(copy->run(count)[0].number(0), 0) << table.bytes(0);
     EXPECT_EQ(copy->run(count)[0].number(0), database->run(count)[0].number(0));

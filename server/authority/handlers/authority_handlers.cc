@@ -4,9 +4,9 @@
 #include "client/sdk/clock.h"
 #include "client/sdk/names.h"
 #include "lattice/policy/text.h"
-#include "lattice/ring/isa.h"
 #include "server/authority/grants.h"
 #include "server/authority/handlers/handlers.h"
+#include "server/authority/past_values.h"
 #include "server/authority/rotation.h"
 
 namespace portcullis::handlers {
@@ -25,6 +25,14 @@ v1::Authority with_schema(Database& database, const std::string& name) {
   v1::Authority authority = store::authority(database, name);
   authority.set_schema(store::newest_version(database, name).parameters.schema());
   return authority;
+}
+
+void remember_all_values(Database& database, const std::string& name) {
+  const SharedParameters newest = load_parameters(store::newest_version(database, name).parameters);
+  for (const auto& [principal, grant] : store::grants_under(database, name)) {
+    if (grant.kind() == v1::Grant::KIND_ATTRIBUTES)
+      remember_values(database, principal, name, newest->schema(), grant.value());
+  }
 }
 
 // A grant that names what the schema has lost would change its meaning unnoticed.
@@ -74,6 +82,7 @@ Plan create_authority(Context& context, const v1::CreateAuthorityRequest& reques
 Plan rotate_authority(Context& context, const v1::RotateAuthorityRequest& request, v1::Authority& response) {
   const std::string name = select_authority(context, request.name());
   return {{context.record}, [&, name, &seal_key = context.server.seal_key](Database& database, Records& records) {
+            if (request.has_schema()) remember_all_values(database, name);
             Rotator{database, records, seal_key}.rotate(
                 name, request.has_schema() ? std::optional(request.schema()) : std::nullopt);
             records.erase(records.begin());  // the rotation's own record says it all
@@ -99,20 +108,23 @@ Plan set_version_state(Context& context, const v1::SetVersionStateRequest& reque
     throw Error(Fault::kInvalid, "name a version and its new state");
   }
   const bool destroying = request.state() == Version::STATE_DESTROYED;
-  const int64_t destroy_at =
-      destroying ? unix_now() + destroy_delay(context.server.settings, request.delay()).count() : 0;
+  store::Destruction destruction;
+  if (destroying) {
+    destruction.wait = destroy_delay(context.server.settings, request.delay()).count();
+    destruction.at = unix_now() + destruction.wait;
+  }
   const Version::State state = destroying ? Version::STATE_DISABLED : request.state();
   context.record.set_version(request.version());
-  context.record.set_detail(name_of(state) + (destroying ? ", to be destroyed at " + format_time(destroy_at) : ""));
+  context.record.set_detail(name_of(state) + (destroying ? ", to be destroyed at " + format_time(destruction.at) : ""));
   return {{context.record},
-          [&, name, state, destroy_at, &seal_key = context.server.seal_key](Database& database, Records& records) {
+          [&, name, state, destruction, &seal_key = context.server.seal_key](Database& database, Records& records) {
             const store::VersionId id = store::find_version(database, name, request.version());
             if (id.state == Version::STATE_DESTROYED)
               throw Error(Fault::kNotFound, "{} is destroyed", describe_version(name, id.number));
             if (state != Version::STATE_ENABLED && id.number == store::find_version(database, name, 0).number) {
               Rotator{database, records, seal_key}.rotate(name);
             }
-            store::set_version_state(database, id, state, destroy_at);
+            store::set_version_state(database, id, state, destruction);
             response = with_schema(database, name);
           }};
 }
@@ -145,12 +157,13 @@ Plan list_audit_records(Context& context, const v1::ListRequest& request, v1::Li
   return {};
 }
 
-Plan get_status(Context& context, const v1::GetStatusRequest& /*request*/, v1::ServerStatus& response) {
-  if (const std::optional<Error> problem = context.server.journal.problem()) response.set_problem(problem->what());
-  response.set_time(unix_now());
-  response.set_server_version(PORTCULLIS_VERSION);
-  response.set_instruction_set(std::string(name_of(active_isa())));
-  return {};
+Plan require_purpose(Context& context, const v1::GetAuthorityRequest& request, v1::Authority& response) {
+  const std::string name = select_authority(context, request.name());
+  load_parameters(store::newest_version(context.database, name).parameters)->signing();
+  return {{context.record}, [name, &response](Database& database, Records&) {
+            store::require_purpose(database, name);
+            response = with_schema(database, name);
+          }};
 }
 
 }  // namespace portcullis::handlers

@@ -8,6 +8,7 @@
 #include "lattice/policy/text.h"
 #include "lattice/rlwe/device_protocol.h"
 #include "lattice/rlwe/envelope.h"
+#include "server/authority/command_positions.h"
 #include "server/authority/storage/store_devices.h"
 
 namespace portcullis::handlers {
@@ -142,6 +143,7 @@ Plan register_device(Context& context, const v1::RegisterDeviceRequest& request,
     if (taken && (taken->role() != v1::ROLE_DEVICE || (taken->enrolled() && !taken->revoked()))) {
       throw Error(Fault::kExists, "{} is taken; an admin can revoke a device to free its name", in_quotes(device.name));
     }
+    if (!taken) check_new_name(device.name);
     if (store::device_with_id(fleet.database(), device.id))
       throw Error(Fault::kExists, "that key is registered already");
     store::add_principal(fleet.database(), device.name, v1::ROLE_DEVICE);
@@ -217,13 +219,11 @@ Plan open_readings(Context& context, const v1::OpenReadingsRequest& request, v1:
 Plan seal_commands(Context& context, const v1::DeviceTexts& request, v1::SealCommandsResponse& response) {
   const std::string name = select_device(context, request.name(), {v1::Grant::KIND_BACKEND});
   const std::vector<SecretBytes> texts = open_texts(context, request, kMostBatchItems, PCL_LONGEST_TEXT);
+  context.server.clock.check();
   return with_fleet(context, texts.size(), [&, name, texts](const Fleet& fleet, Records&) {
     store::Device device = fleet.named(name);
     Aead cipher(fleet.secret_of(name));
-    // The clock is in the count, so that a restored database uses no nonce again.
-    const auto now =
-        std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::system_clock::now().time_since_epoch());
-    device.last_command = std::max(device.last_command, now.count() * static_cast<int64_t>(kMostBatchItems));
+    device.last_command = start_commands(device.last_command);
     for (const SecretBytes& text : texts) {
       const uint64_t position = PCL_COMMAND_BIT | ++device.last_command;
       response.add_commands(ByteView(little_endian(position)).string() + cipher.seal(position, {}, text));

@@ -2,6 +2,7 @@
 #include "client/sdk/clock.h"
 #include "client/sdk/names.h"
 #include "lattice/base/format.h"
+#include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
 #include "server/authority/access_editor.h"
 #include "server/authority/handlers/handlers.h"
@@ -48,12 +49,15 @@ void check_may_sign_in(Database& database, const Claims& claims) {
   };
   if (store::join_token(database, claims.digest)) refuse("has used this ID token already; get a new one");
   const std::optional<v1::Principal> principal = store::principal(database, claims.principal);
-  if (!principal) return;
+  if (!principal) return check_new_name(claims.principal);
   const store::Account account = store::account(database, claims.principal);
   if (principal->revoked()) refuse("is revoked");
   const bool is_person = principal->role() == v1::ROLE_USER || principal->role() == v1::ROLE_ADMIN;
   if (!is_person || (account.subject.empty() && principal->enrolled())) {
     refuse("enrols with a join token, not by single sign-on");
+  }
+  if (principal->role() == v1::ROLE_ADMIN && account.subject.empty() && !account.awaits_sign_in) {
+    refuse("is an admin, who enrols with a join token unless added with --sso");
   }
   if (!account.subject.empty() && account.subject != claims.subject) {
     refuse("belongs to another account; an admin can revoke the name and add it as --new-person");
@@ -90,6 +94,7 @@ void apply_claims(const Resources& server, Database& database, Records& records,
 }  // namespace
 
 Plan enrol(Context& context, const v1::EnrolRequest& request, v1::EnrolResponse& response) {
+  context.server.clock.check();
   const Digest digest = token_digest(request.secret());
   const std::optional<store::StoredToken> token = store::join_token(context.database, digest);
   // A second use may mean that the token was stolen, so the refusal is recorded under its principal.
@@ -99,11 +104,13 @@ Plan enrol(Context& context, const v1::EnrolRequest& request, v1::EnrolResponse&
   return {{context.record}, [&, digest, &server = context.server](Database& database, Records& records) {
             check_usable(store::join_token(database, digest));
             store::use_join_token(database, digest);
+            store::replace_open_tokens(database, records[0].principal());
             certify(server, database, records, request.certificate_request(), response);
           }};
 }
 
 Plan renew_certificate(Context& context, const v1::RenewCertificateRequest& request, v1::EnrolResponse& response) {
+  context.server.clock.check();
   if (context.caller.single_sign_on()) throw Error(Fault::kDenied, "this certificate renews only by signing in again");
   return {{context.record},
           [&, id = context.certificate_id, &server = context.server](Database& database, Records& records) {
@@ -114,6 +121,7 @@ Plan renew_certificate(Context& context, const v1::RenewCertificateRequest& requ
 Plan sign_in(Context& context, const v1::SignInRequest& request, v1::EnrolResponse& response) {
   if (context.server.identity_provider == nullptr)
     throw Error(Fault::kDenied, "this server has no single sign-on; use a join token");
+  context.server.clock.check();
   const Claims claims = context.server.identity_provider->verify(request.id_token());
   check_expected(request.expected_principal(), claims.principal);
   context.record.set_principal(claims.principal);
@@ -126,7 +134,8 @@ Plan sign_in(Context& context, const v1::SignInRequest& request, v1::EnrolRespon
               if (store::installation(database)->holds_newcomers) store::hold_principal(database, claims.principal);
             }
             store::set_account(database, claims.principal, {claims.subject, claims.issued_at});
-            store::replace_join_token(database, claims.digest, claims.principal, claims.expires_at);
+            store::replace_open_tokens(database, claims.principal);
+            store::add_join_token(database, claims.digest, claims.principal, claims.expires_at);
             store::use_join_token(database, claims.digest);
             certify(server, database, records, request.certificate_request(), response);
             apply_claims(server, database, records, claims);

@@ -27,6 +27,13 @@ Plan edit_access(Context& context, const std::string& principal, v1::AccessChang
           }};
 }
 
+Reach reach_of(const v1::AddGrantRequest& request) {
+  if (request.from_now() && request.all_versions())
+    throw Error(Fault::kInvalid, "a grant cannot both start now and reach all versions");
+  if (request.from_now()) return Reach::kFromNow;
+  return request.all_versions() ? Reach::kAllVersions : Reach::kAsBefore;
+}
+
 v1::Grant selected(Context& context, v1::Grant grant) {
   if (is_for_devices(grant) && grant.authority().empty()) return grant;
   grant.set_authority(select_authority(context, grant.authority()));
@@ -43,7 +50,7 @@ Plan add_grant(Context& context, const v1::AddGrantRequest& request, v1::AccessC
       throw Error(Fault::kInvalid, "{} is revoked; `portcullis admin user add` brings a name back",
                   in_quotes(principal.name()));
     }
-    editor.add(principal.name(), grant, request.from_now());
+    editor.add(principal.name(), grant, reach_of(request));
   };
   return edit_access(context, request.principal(), response, add);
 }

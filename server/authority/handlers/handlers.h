@@ -6,6 +6,9 @@
 
 #include "client/sdk/rpc.h"
 #include "server/authority/certificate_authority.h"
+#include "server/authority/clock_watch.h"
+#include "server/authority/heartbeats.h"
+#include "server/authority/rollback_guard.h"
 #include "server/authority/storage/journal.h"
 #include "server/authority/versions.h"
 
@@ -22,8 +25,12 @@ struct Resources {
   const EnvelopeReceiver& device_key;
   LiveVersions& versions;
   Journal& journal;
+  const ClockWatch& clock;
+  RollbackGuard& rollback_guard;
+  Heartbeats& heartbeats;
   IdentityProvider* identity_provider;  // null without single sign-on
   std::atomic<uint16_t> port = 0;
+  std::atomic<bool> has_had_a_client = false;
 };
 
 struct Context {
@@ -44,6 +51,9 @@ struct Plan {
   std::function<void(size_t index, v1::AuditRecord& record)> produce;
   // For a batch: takes the error of an item whose `produce` threw.
   std::function<v1::ItemError*(size_t index)> error_of;
+
+  // For a batch whose items may take seconds each.
+  bool is_costly = false;
 };
 
 inline void refuse_item(v1::AuditRecord& record, v1::ItemError& item, const Error& error) {
@@ -68,6 +78,8 @@ Plan get_caller(Context& context, const v1::GetCallerRequest& request, v1::Princ
 Plan identify_caller(Context& context, const v1::IdentifyCallerRequest& request, v1::Principal& response);
 
 Plan check_proxy(Context& context, const v1::IdentifyCallerRequest& request, v1::CheckProxyResponse& response);
+Plan check_doubtful_name(Context& context, const v1::CheckDoubtfulNameRequest& request,
+                         v1::CheckDoubtfulNameResponse& response);
 Plan add_grant(Context& context, const v1::AddGrantRequest& request, v1::AccessChange& response);
 Plan remove_grants(Context& context, const v1::RemoveGrantsRequest& request, v1::AccessChange& response);
 Plan revoke_principal(Context& context, const v1::RevokePrincipalRequest& request, v1::AccessChange& response);
@@ -82,9 +94,12 @@ Plan rotate_authority(Context& context, const v1::RotateAuthorityRequest& reques
 Plan schedule_rotation(Context& context, const v1::ScheduleRotationRequest& request, v1::Authority& response);
 Plan set_version_state(Context& context, const v1::SetVersionStateRequest& request, v1::Authority& response);
 Plan get_authority(Context& context, const v1::GetAuthorityRequest& request, v1::Authority& response);
+Plan require_purpose(Context& context, const v1::GetAuthorityRequest& request, v1::Authority& response);
 Plan list_authorities(Context& context, const v1::ListRequest& request, v1::ListAuthoritiesResponse& response);
 Plan list_audit_records(Context& context, const v1::ListRequest& request, v1::ListAuditRecordsResponse& response);
 Plan get_status(Context& context, const v1::GetStatusRequest& request, v1::ServerStatus& response);
+Plan get_clock(Context& context, const v1::GetClockRequest& request, v1::ServerClock& response);
+Plan get_lease(Context& context, const v1::GetLeaseRequest& request, v1::Lease& response);
 
 // In lower case. Throws kInvalid.
 std::string canonical_authority(const std::string& name);

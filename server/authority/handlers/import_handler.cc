@@ -1,3 +1,5 @@
+#include <set>
+
 #include "client/sdk/names.h"
 #include "lattice/base/format.h"
 #include "lattice/policy/identity.h"
@@ -13,6 +15,23 @@ namespace {
 
 using Row = v1::ImportRequest::Row;
 
+// A row of a spreadsheet comes as one item for each of its grants.
+size_t count_rows(const v1::ImportRequest& request) {
+  constexpr size_t kMostGrantsInRow = 4;
+  size_t rows = 0;
+  size_t in_row = 0;
+  uint32_t number = 0;
+  for (const Row& item : request.rows()) {
+    if (item.number() == 0 || item.number() != number || in_row == kMostGrantsInRow) {
+      ++rows;
+      in_row = 0;
+    }
+    number = item.number();
+    ++in_row;
+  }
+  return rows;
+}
+
 class Importer {
  public:
   Importer(Resources& server, Database& database, Records& records, const EnvelopeSender& envelope,
@@ -26,7 +45,7 @@ class Importer {
 
   void add(const Row& row) {
     const std::string name = canonical_identity(row.principal());
-    add_if_new(name, row.role());
+    add_and_invite(name, row.role());
     if (!row.has_grant()) return;
     v1::Grant wanted = row.grant();
     wanted.set_authority(canonical_authority(wanted.authority()));
@@ -43,14 +62,20 @@ class Importer {
   void finish() { editor_.finish(); }
 
  private:
-  void add_if_new(const std::string& name, v1::Role wanted) {
+  void add_and_invite(const std::string& name, v1::Role wanted) {
     const std::optional<v1::Principal> existing = store::principal(database_, name);
     v1::AddPrincipalRequest request;
     request.set_role(wanted);
     request.set_same_person(existing && !existing->revoked());
     const v1::Role role = role_after_adding(existing, request);
-    if (existing) return;
-    store::add_principal(database_, name, role);
+    if (!existing) {
+      check_new_name(name);
+      store::add_principal(database_, name, role);
+    } else if (existing->enrolled() || store::account(database_, name).awaits_sign_in) {
+      return;
+    }
+    // The tokens of an earlier run may have been lost.
+    if (!invited_.insert(name).second) return;
     add_record(records_, "principal.add", "", formatted("{} {}", name_of(role), name));
     v1::AddPrincipalResponse& invitation = *response_.add_invitations();
     invitation.set_name(name);
@@ -65,6 +90,7 @@ class Importer {
   v1::ImportResponse& response_;
   Inviter inviter_;
   AccessEditor editor_;
+  std::set<std::string> invited_;
   std::map<std::tuple<std::string, std::string, int>, std::pair<std::string, uint32_t>> given_;  // value and row
 };
 
@@ -72,11 +98,13 @@ class Importer {
 
 Plan import_rows(Context& context, const v1::ImportRequest& request, v1::ImportResponse& response) {
   // Nothing else can be written meanwhile.
-  constexpr int kMostRows = 5000;
-  if (request.rows_size() > kMostRows) throw Error(Fault::kInvalid, "an import is limited to 5,000 rows");
+  constexpr size_t kMostRows = 5000;
+  const size_t rows = count_rows(request);
+  context.server.clock.check();  // or the tokens would last for too long
+  if (rows > kMostRows) throw Error(Fault::kInvalid, "an import is limited to 5,000 rows");
   const EnvelopeSender envelope(request.reply_key());
   response.set_reply_capsule(envelope.capsule().string());
-  context.record.set_detail(counted(request.rows_size(), "row", "rows"));
+  context.record.set_detail(counted(rows, "row", "rows"));
   return {{context.record}, [&, envelope, &server = context.server](Database& database, Records& records) {
             Importer importer(server, database, records, envelope, response);
             for (const Row& row : request.rows()) {

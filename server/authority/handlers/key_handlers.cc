@@ -1,5 +1,6 @@
 #include "client/sdk/rpc.h"
 #include "client/sdk/signature.h"
+#include "lattice/policy/text.h"
 #include "lattice/rlwe/envelope.h"
 #include "server/authority/grants.h"
 #include "server/authority/handlers/handlers.h"
@@ -13,6 +14,58 @@ struct Batch {
   Rights rights;
 };
 
+std::optional<Rights::SchemaChange> schema_change_since(const Context& context, const store::VersionId& id,
+                                                        const std::string& schema) {
+  if (schema.empty()) return std::nullopt;
+  const std::string newest = store::schema_of(context.database, store::find_version(context.database, id.authority, 0));
+  if (newest == schema) return std::nullopt;
+  return Rights::SchemaChange{Schema(newest),
+                              store::standing(context.database, context.caller.name(), id.authority).past_values};
+}
+
+size_t size_of_file_labels(const v1::IssueKeysRequest::Item& item) {
+  size_t bytes = 0;
+  for (const std::string& label : item.file_labels()) bytes += label.size() + 1;
+  return bytes;
+}
+
+// What the audit log says of a key: its label, and the label of the file that the caller wants it for.
+std::string describe_key(const PublicParameters& parameters, const std::string& label,
+                         const v1::IssueKeysRequest::Item& item) {
+  const auto& wanted = item.file_labels();
+  if (wanted.empty() || parameters.scheme().access == Access::kIdentity) return label;
+  if (size_of_file_labels(item) > kMostFileLabelBytes)
+    throw Error(Fault::kInvalid, "a file's labels are limited to 1 MiB");
+  const auto opened =
+      std::ranges::find_if(wanted, [&](const std::string& each) { return parameters.encryption().opens(label, each); });
+  if (opened != wanted.end()) return formatted("{}; to open a file for {}", label, in_quotes(*opened));
+  throw Error(Fault::kDenied, "the key for {} does not open a file for {}{}", in_quotes(label), in_quotes(wanted[0]),
+              wanted.size() > 1 ? " or its other readers" : "");
+}
+
+bool is_costly(const PublicParameters& parameters, const v1::IssueKeysRequest& request) {
+  constexpr size_t kQuicklyParsedBytes = 8192;
+  return parameters.scheme().access == Access::kPolicy || std::ranges::any_of(request.items(), [](const auto& item) {
+           return size_of_file_labels(item) > kQuicklyParsedBytes;
+         });
+}
+
+// A signature that names no purpose would serve for every one.
+void check_purpose(const Context& context, const std::string& purpose) {
+  if (!purpose.empty()) {
+    if (canonical_purpose(purpose) != purpose) throw Error(Fault::kInvalid, "a purpose is in lower case");
+  } else if (!store::signs_without_purpose(context.database, context.record.authority())) {
+    throw Error(Fault::kInvalid,
+                "authority {} signs only for a purpose; upgrade Portcullis, or set `purpose` to \"file\"",
+                in_quotes(context.record.authority()));
+  }
+}
+
+std::string describe_signed(const std::string& digest, const std::string& purpose) {
+  if (purpose == kFilePurpose) return hex(digest);
+  return formatted("{} for {}", hex(digest), purpose.empty() ? "any purpose" : purpose);
+}
+
 Batch open_batch(Context& context, const std::string& authority, uint32_t number, size_t items) {
   if (items == 0 || items > kMostBatchItems) throw Error(Fault::kInvalid, "a batch is limited to 1 to 1,024 items");
   const store::VersionId id =
@@ -20,7 +73,8 @@ Batch open_batch(Context& context, const std::string& authority, uint32_t number
   context.record.set_version(id.number);
   const std::shared_ptr<LiveVersion> version = context.server.versions.get(context.database, id);
   const std::string& caller = context.caller.name();
-  return {version, Rights(*version->parameters, caller, store::grants(context.database, caller, id.authority))};
+  return {version, Rights(*version->parameters, caller, store::grants(context.database, caller, id.authority),
+                          schema_change_since(context, id, version->parameters->key().context().schema))};
 }
 
 Plan plan_batch(const Context& context, size_t items, auto& response, auto produce) {
@@ -80,9 +134,9 @@ Change through_ledger(const SealKey& seal_key, const Plan& plan,
 Plan get_public_parameters(Context& context, const v1::GetPublicParametersRequest& request,
                            v1::PublicParameters& response) {
   const std::string authority = select_authority(context, request.authority());
-  response =
-      store::version(context.database, store::find_enabled_version(context.database, authority, request.version()))
-          .parameters;
+  const store::VersionId id = store::find_enabled_version(context.database, authority, request.version());
+  response = store::version(context.database, id).parameters;
+  response.set_newcomers_from(store::newcomers_from(context.database, authority, id.number));
   return {};
 }
 
@@ -103,10 +157,12 @@ Plan issue_keys(Context& context, const v1::IssueKeysRequest& request, v1::Issue
   };
   const auto drafts =
       std::make_shared<std::vector<SecretBytes>>(batch.version->parameters->scheme().one_key_for_a_label ? items : 0);
+  const bool costly = is_costly(*batch.version->parameters, request);
   const auto used = std::make_shared<std::atomic<size_t>>(0);
   auto produce = [&, used, drafts, deliver, batch = std::move(batch)](size_t i, v1::AuditRecord& record) {
-    const std::string label = batch.rights.key_label(request.items(static_cast<int>(i)));
-    record.set_detail(label);
+    const v1::IssueKeysRequest::Item& item = request.items(static_cast<int>(i));
+    const std::string label = batch.rights.key_label(item);
+    record.set_detail(describe_key(*batch.version->parameters, label, item));
     // The rest of the largest message is for the errors of the other items.
     constexpr size_t kMostBatchBytes = 32'000'000;
     const size_t bytes = label.size() + encryption.key_size(label);
@@ -118,6 +174,7 @@ Plan issue_keys(Context& context, const v1::IssueKeysRequest& request, v1::Issue
     drafts->empty() ? deliver(i, key) : drafts->at(i).swap(key);
   };
   Plan plan = plan_batch(context, items, response, std::move(produce));
+  plan.is_costly = costly;
   if (!standing.has_had_keys) plan.change = note_first_keys(context);
   if (!drafts->empty()) plan.change = through_ledger(context.server.seal_key, plan, drafts, deliver);
   return plan;
@@ -128,18 +185,22 @@ Plan sign(Context& context, const v1::SignRequest& request, v1::SignResponse& re
   const Batch batch = open_batch(context, request.authority(), 0, items);
   const Signing& signing = batch.version->parameters->signing();
   batch.rights.check_signing();
+  check_purpose(context, request.purpose());
+  context.server.clock.check();  // the time is signed
 
   return plan_batch(context, items, response, [&, version = batch.version](size_t i, v1::AuditRecord& record) {
     const std::string& digest = request.digests(static_cast<int>(i));
     if (digest.size() != sizeof(Digest)) throw Error(Fault::kInvalid, "a digest must be the 32 bytes of a SHA-256");
-    record.set_detail(hex(digest));
-    const Bytes bytes = signing.sign(version->issuer, signed_statement(record.principal(), record.time(), digest));
+    record.set_detail(describe_signed(digest, request.purpose()));
+    const Bytes bytes =
+        signing.sign(version->issuer, signed_statement(record.principal(), record.time(), digest, request.purpose()));
     v1::Signature& signature = *response.mutable_results(static_cast<int>(i))->mutable_signature();
     signature.set_authority(record.authority());
     signature.set_version(record.version());
     signature.set_fingerprint(ByteView(version->parameters->key().fingerprint()).string());
     signature.set_signer(record.principal());
     signature.set_signed_at(record.time());
+    signature.set_purpose(request.purpose());
     signature.set_signature(ByteView(bytes).string());
   });
 }

@@ -16,14 +16,25 @@ void close_history(const Rotator& rotator, const std::string& name) {
   for (const std::string& authority : store::authority_names_after(rotator.database, "", INT32_MAX)) {
     const v1::PublicParameters newest = store::newest_version(rotator.database, authority).parameters;
     const Access access = find_scheme(newest.scheme()).access;
-    if (access != Access::kSigning) store::set_standing(rotator.database, name, authority, {newest.version() + 1});
+    if (access != Access::kSigning)
+      store::set_standing(rotator.database, name, authority, {newest.version() + 1, newest.version() + 1});
     if (access == Access::kIdentity) rotator.rotate(authority);
   }
 }
 
-std::optional<v1::Principal> active_holder(Database& database, const v1::IdentifyCallerRequest& request) {
-  std::optional<v1::Principal> holder = store::holder_of_certificate(database, request.certificate_id());
+std::optional<v1::Principal> active_holder(const Context& context, const v1::IdentifyCallerRequest& request) {
+  std::optional<v1::Principal> holder =
+      store::holder_of_certificate(context.database, request.certificate_id(), context.server.clock.latest());
   return holder && !holder->held() ? holder : std::nullopt;
+}
+
+void check_can_sign_in(const Resources& server, v1::Role role, const std::optional<v1::Principal>& existing) {
+  if (!server.settings.oidc)
+    throw Error(Fault::kInvalid, "this server has no single sign-on; server.toml needs [oidc]");
+  if (role == v1::ROLE_PROXY) throw Error(Fault::kInvalid, "a proxy enrols with a join token");
+  if (existing && existing->enrolled() && !existing->single_sign_on())
+    throw Error(Fault::kExists, "{} has enrolled with a join token; revoke the name first",
+                in_quotes(existing->name()));
 }
 
 v1::Principal with_grants(Database& database, v1::Principal principal) {
@@ -35,18 +46,25 @@ v1::Principal with_grants(Database& database, v1::Principal principal) {
 
 Plan add_principal(Context& context, const v1::AddPrincipalRequest& request, v1::AddPrincipalResponse& response) {
   response.set_name(canonical_identity(request.name()));
+  context.server.clock.check();  // or the token would last for too long
   const EnvelopeSender envelope(request.reply_key());
   response.set_reply_capsule(envelope.capsule().string());
   return {
       {context.record}, [&, envelope, &server = context.server](Database& database, Records& records) {
         const std::string& name = response.name();
-        const v1::Role role = role_after_adding(store::principal(database, name), request);
-        records[0].set_detail(formatted("{} {}{}", name_of(role), name, request.new_person() ? ", a new person" : ""));
+        const std::optional<v1::Principal> existing = store::principal(database, name);
+        if (!existing) check_new_name(name);
+        const v1::Role role = role_after_adding(existing, request);
+        if (request.single_sign_on()) check_can_sign_in(server, role, existing);
+        records[0].set_detail(formatted("{} {}{}{}", name_of(role), name, request.new_person() ? ", a new person" : "",
+                                        request.single_sign_on() ? ", by single sign-on" : ""));
         store::add_principal(database, name, role);
-        if (request.new_person()) {
-          store::set_account(database, name, {});
-          close_history({database, records, server.seal_key}, name);
-        }
+        store::Account account = request.new_person() ? store::Account() : store::account(database, name);
+        account.awaits_sign_in = request.single_sign_on();
+        store::set_account(database, name, account);
+        if (request.new_person()) close_history({database, records, server.seal_key}, name);
+        store::replace_open_tokens(database, name);
+        if (request.single_sign_on()) return;
         const Inviter inviter(server.ca, server.settings, server.port);
         response.set_sealed_token(envelope.seal(0, name, inviter.invite(database, name)));
         response.set_expires_at(inviter.expires_at());
@@ -101,15 +119,22 @@ Plan get_caller(Context& context, const v1::GetCallerRequest& /*request*/, v1::P
 }
 
 Plan identify_caller(Context& context, const v1::IdentifyCallerRequest& request, v1::Principal& response) {
-  const std::optional<v1::Principal> holder = active_holder(context.database, request);
+  const std::optional<v1::Principal> holder = active_holder(context, request);
   if (!holder) throw Error(Fault::kNotFound, "the client certificate is no longer valid");
   response = with_grants(context.database, *holder);
   return {};
 }
 
 Plan check_proxy(Context& context, const v1::IdentifyCallerRequest& request, v1::CheckProxyResponse& response) {
-  const std::optional<v1::Principal> holder = active_holder(context.database, request);
+  const std::optional<v1::Principal> holder = active_holder(context, request);
   response.set_is_proxy(holder && holder->role() == v1::ROLE_PROXY);
+  return {};
+}
+
+Plan check_doubtful_name(Context& context, const v1::CheckDoubtfulNameRequest& request,
+                         v1::CheckDoubtfulNameResponse& response) {
+  if (!is_doubtful_recipient(request.name())) throw Error(Fault::kInvalid, "there is no doubt about that name");
+  response.set_is_principal(store::principal(context.database, canonical_identity(request.name())).has_value());
   return {};
 }
 

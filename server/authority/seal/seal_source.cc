@@ -60,8 +60,11 @@ class KeyInMemory final : public SealSource {
 
 bool is_seal_file(std::string_view source) { return !source.starts_with(kCommand) && !source.starts_with(kPkcs11); }
 
-void create_seal_file(const std::filesystem::path& path) {
-  write_file(path, absl::Base64Escape(ByteView(random_secret()).string()) + "\n", Visibility::kOwnerOnly);
+void create_seal_file(const std::filesystem::path& path, const std::filesystem::path& owned_like) {
+  OutputFile file(path, Visibility::kOwnerOnly);
+  file.give_to_owner_of(owned_like);
+  file.write(absl::Base64Escape(ByteView(random_secret()).string()) + "\n");
+  file.commit();
 }
 
 std::unique_ptr<SealSource> open_seal_source(const std::string& source, const std::filesystem::path& folder) {

@@ -23,6 +23,7 @@ class SealSource {
 std::unique_ptr<SealSource> open_seal_source(const std::string& source, const std::filesystem::path& folder);
 
 bool is_seal_file(std::string_view source);
-void create_seal_file(const std::filesystem::path& path);
+// Under sudo, it goes to whoever owns `owned_like`, or the server could not read it.
+void create_seal_file(const std::filesystem::path& path, const std::filesystem::path& owned_like);
 
 }  // namespace portcullis

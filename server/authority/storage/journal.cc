@@ -66,20 +66,20 @@ void append_records(Database& database, Records records) {
   store::count_change(database);
 }
 
-Journal::Journal(std::unique_ptr<Database> database, std::move_only_function<void(Database&)> guard, Metrics& metrics)
+Journal::Journal(std::unique_ptr<Database> database, Hooks hooks, Metrics& metrics)
     : database_(std::move(database)),
-      guard_(std::move(guard)),
+      hooks_(std::move(hooks)),
       records_written_(metrics.counters("audit_records_total", "Audit records made durable.").Add({})),
       commit_seconds_(metrics.seconds("audit_commit_seconds", "Time to write and sync one group of records.")),
       thread_([this] { run(); }) {}
 
-Journal::~Journal() {
+void Journal::stop() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
   }
   wake_.notify_one();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 std::optional<Error> Journal::problem() const {
@@ -121,10 +121,12 @@ void Journal::write(std::vector<Entry>& group, std::vector<std::optional<Error>>
   const Clock::time_point start = Clock::now();
   Database& database = *database_;
   Database::Transaction transaction(database, Database::Transaction::kWrite);
-  AuditChain chain = store::audit_chain(database);
+  store::LogPosition position = store::log_position(database);
+  hooks_.before_group(database, position);
+  AuditChain& chain = position.chain;
   const uint64_t length_before = chain.length;
   if (failure_ || std::ranges::any_of(group, [](const Entry& entry) { return entry.change != nullptr; })) {
-    guard_(database);
+    hooks_.before_changes(database);
     store::count_change(database);
   }
   for (size_t i = 0; i < group.size(); ++i) {
@@ -133,6 +135,7 @@ void Journal::write(std::vector<Entry>& group, std::vector<std::optional<Error>>
     for (v1::AuditRecord& record : group[i].records) store::append_audit_record(database, chain, record);
   }
   transaction.commit();
+  hooks_.after_commit(position);
   records_written_.Increment(static_cast<double>(chain.length - length_before));
   commit_seconds_.Observe(std::chrono::duration<double>(Clock::now() - start).count());
 }

@@ -8,6 +8,7 @@
 #include "lattice/base/error.h"
 #include "portcullis/v1/authority.pb.h"
 #include "server/authority/storage/database.h"
+#include "server/authority/storage/store.h"
 #include "server/common/metrics.h"
 
 namespace portcullis {
@@ -41,11 +42,20 @@ class Journal {
     std::move_only_function<void(const std::optional<Error>&)> done;
   };
 
-  // `guard` runs before the changes of each group, and throws if this server may make none.
-  Journal(std::unique_ptr<Database> database, std::move_only_function<void(Database&)> guard, Metrics& metrics);
+  // The first two run in a group's transaction, and throw to fail the whole group.
+  struct Hooks {
+    std::function<void(Database&, const store::LogPosition&)> before_group;
+    std::function<void(Database&)> before_changes;
+    std::function<void(const store::LogPosition&)> after_commit;
+  };
+
+  Journal(std::unique_ptr<Database> database, Hooks hooks, Metrics& metrics);
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
-  ~Journal();
+  ~Journal() { stop(); }
+
+  // Writes what is waiting, and returns when no `done` is running.
+  void stop();
 
   // Fails the entry at once if there is a problem.
   void submit(Entry entry);
@@ -62,7 +72,7 @@ class Journal {
   std::optional<Error> problem_locked() const;
 
   std::unique_ptr<Database> database_;
-  std::move_only_function<void(Database&)> guard_;
+  Hooks hooks_;
   prometheus::Counter& records_written_;
   prometheus::Histogram& commit_seconds_;
 

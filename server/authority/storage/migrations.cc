@@ -6,6 +6,7 @@
 #include "client/sdk/clock.h"
 #include "lattice/base/error.h"
 #include "lattice/base/format.h"
+#include "server/authority/storage/upgrade_from_0_1.h"
 
 namespace portcullis {
 namespace {
@@ -101,9 +102,29 @@ CREATE TABLE audit (
   denied INTEGER NOT NULL,
   hash TEXT NOT NULL
 );
+)",
+                                    R"(
+ALTER TABLE installation ADD COLUMN epoch INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE installation ADD COLUMN access_changes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE installation ADD COLUMN has_leases INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE installation ADD COLUMN backed_up_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE principals ADD COLUMN awaits_sign_in INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX principals_by_state ON principals (state, role);
+ALTER TABLE authorities ADD COLUMN signs_without_purpose INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE versions ADD COLUMN destroy_wait INTEGER NOT NULL DEFAULT 604800;
+ALTER TABLE standings ADD COLUMN grants_from INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE standings ADD COLUMN past_values TEXT NOT NULL DEFAULT '';
+UPDATE standings SET grants_from = first_version;
+CREATE INDEX standings_by_limit ON standings (authority, grants_from);
+CREATE TABLE heartbeats (
+  kind TEXT NOT NULL,
+  name TEXT NOT NULL,
+  beats INTEGER NOT NULL,
+  PRIMARY KEY (kind, name)
+);
 )"};
 
-// Each comes after those that it refers to.
+// Each comes after those that it refers to. Heartbeats are left out, since they say nothing of a copy.
 constexpr std::array kTables = {"installation", "secrets", "principals", "certificates", "join_tokens", "authorities",
                                 "versions",     "grants",  "standings",  "devices",      "audit"};
 
@@ -116,13 +137,17 @@ int64_t applied_migrations(Database& database) {
 }  // namespace
 
 void migrate(Database& database) {
-  database.run("CREATE TABLE IF NOT EXISTS migrations (number INTEGER PRIMARY KEY, applied_at INTEGER NOT NULL)");
-  for (int64_t number = applied_migrations(database) + 1; number <= std::ssize(kMigrations); ++number) {
+  // PostgreSQL wants the right to create a table even for IF NOT EXISTS.
+  if (!database.has_table("migrations"))
+    database.run("CREATE TABLE migrations (number INTEGER PRIMARY KEY, applied_at INTEGER NOT NULL)");
+  const int64_t applied = applied_migrations(database);
+  for (int64_t number = applied + 1; number <= std::ssize(kMigrations); ++number) {
     for (const absl::string_view statement : absl::StrSplit(kMigrations.at(number - 1), ';', absl::SkipWhitespace())) {
       database.run(std::string(absl::StripAsciiWhitespace(statement)));
     }
     database.run("INSERT INTO migrations VALUES ($1, $2)", {number, unix_now()});
   }
+  if (applied == 1) upgrade_from_0_1(database);
 }
 
 void check_migrated(Database& database) {

@@ -20,6 +20,23 @@ void set_installation(Database& db, const Installation& installation);
 int64_t changes(Database& db);
 void count_change(Database& db);
 
+// While the epoch and the count stand, whatever a client remembers of versions and grants still holds.
+struct AccessState {
+  int64_t epoch;
+  int64_t changes;
+  bool has_leases;  // once any client has asked for one
+};
+AccessState access_state(Database& db);
+void count_access_change(Database& db);
+void begin_leases(Database& db);
+
+// Each restore, and each hold after a rollback, begins a later one.
+void set_epoch(Database& db, int64_t epoch);
+
+// Of the newest backup that is known to be stored, or 0.
+int64_t backed_up_at(Database& db);
+void set_backed_up_at(Database& db, int64_t time);
+
 // Everything that is encrypted under the seal key.
 void put_secret(Database& db, ByteView name, ByteView sealed);
 std::optional<std::string> secret(Database& db, ByteView name);
@@ -39,11 +56,13 @@ void hold_principal(Database& db, const std::string& name);
 void hold_all_principals(Database& db);
 // An empty name is all. Returns how many were held.
 size_t confirm_principals(Database& db, const std::string& name);
+int64_t count_held(Database& db);
 
 // The account that single sign-on has bound a principal to, and when its latest token was issued.
 struct Account {
   std::string subject;
   int64_t claims_issued_at = 0;
+  bool awaits_sign_in = false;  // an admin added the name for single sign-on
 };
 Account account(Database& db, const std::string& principal);
 void set_account(Database& db, const std::string& principal, const Account& account);
@@ -52,17 +71,18 @@ bool has_enrolled_admin(Database& db);
 std::optional<v1::Principal> principal(Database& db, const std::string& name);
 std::vector<v1::Principal> principals_after(Database& db, const std::string& name, int64_t count);
 
-// Or renews it. The principal's expired certificates and tokens go.
+// Or renews it, which never shortens it.
 void add_certificate(Database& db, const std::string& id, const std::string& principal, int64_t expires_at);
-std::optional<v1::Principal> holder_of_certificate(Database& db, const std::string& id);
+std::optional<v1::Principal> holder_of_certificate(Database& db, const std::string& id, int64_t now);
 
 struct StoredToken {
   std::string principal;
   int64_t expires_at;
   std::string state;  // open, used, replaced or voided
 };
-void replace_join_token(Database& db, const Digest& digest, const std::string& principal, int64_t expires_at);
+void add_join_token(Database& db, const Digest& digest, const std::string& principal, int64_t expires_at);
 std::optional<StoredToken> join_token(Database& db, const Digest& digest);
+void replace_open_tokens(Database& db, const std::string& principal);
 void use_join_token(Database& db, const Digest& digest);
 
 void add_grant(Database& db, const std::string& principal, const v1::Grant& grant);
@@ -75,11 +95,19 @@ std::vector<std::pair<std::string, v1::Grant>> grants_under(Database& db, const 
 
 // What holds for a principal under an authority, whatever its grants.
 struct Standing {
-  uint32_t first_version = 0;
+  uint32_t first_version = 0;  // of any key, since the name went to a new person
+  uint32_t grants_from = 0;    // where new grants start, which is never earlier
   bool has_had_keys = false;
+  std::string past_values;  // see past_values.h
+
+  bool operator==(const Standing&) const = default;
 };
 Standing standing(Database& db, const std::string& principal, const std::string& authority);
-void set_standing(Database& db, const std::string& principal, const std::string& authority, Standing standing);
+void set_standing(Database& db, const std::string& principal, const std::string& authority, const Standing& standing);
+
+// The latest version, up to this one, at which somebody's grants start; or 0.
+uint32_t newcomers_from(Database& db, const std::string& authority, uint32_t version);
+
 std::vector<std::string> authorities_with_keys_of(Database& db, const std::string& principal);
 
 using VersionState = v1::Authority::Version::State;
@@ -103,8 +131,20 @@ VersionId find_version(Database& db, const std::string& authority, uint32_t numb
 // Throws kDenied unless it is enabled.
 VersionId find_enabled_version(Database& db, const std::string& authority, uint32_t number);
 StoredVersion version(Database& db, const VersionId& id);
-void set_version_state(Database& db, const VersionId& id, VersionState state, int64_t destroy_at);
-std::vector<VersionId> versions_due_for_destruction(Database& db);
+std::string schema_of(Database& db, const VersionId& id);
+std::vector<std::string> distinct_schemas(Database& db, const std::string& authority);
+
+// A version is destroyed once the clock has reached `at` and servers have run for `wait` more seconds.
+struct Destruction {
+  int64_t at = 0;
+  int64_t wait = 0;
+};
+void set_version_state(Database& db, const VersionId& id, VersionState state, Destruction destruction = {});
+std::vector<std::pair<VersionId, Destruction>> pending_destructions(Database& db);
+
+// Only if the wait is still `from`, so that replicas do not count the same time twice.
+void shorten_destruction_wait(Database& db, const VersionId& id, int64_t from, int64_t to);
+
 std::vector<VersionId> all_versions(Database& db);
 void mark_backed_up(Database& db, const VersionId& id);
 void mark_all_restored(Database& db);
@@ -116,6 +156,25 @@ std::vector<std::string> authority_names_after(Database& db, const std::string& 
 bool has_authority(Database& db, const std::string& name);
 void schedule_rotation(Database& db, const std::string& authority, int64_t every);
 std::vector<std::string> authorities_due_for_rotation(Database& db);
+
+// Those with a schedule whose last rotation is after this time.
+std::vector<std::string> authorities_rotated_after(Database& db, int64_t time);
+
+bool signs_without_purpose(Database& db, const std::string& authority);
+void require_purpose(Database& db, const std::string& authority);
+
+// How far the audit log had got.
+struct LogPosition {
+  int64_t epoch = 0;
+  AuditChain chain;
+
+  bool is_before(const LogPosition& other) const {
+    return std::tie(epoch, chain.length) < std::tie(other.epoch, other.chain.length);
+  }
+};
+LogPosition log_position(Database& db);
+bool passes_through(Database& db, const AuditChain& chain);
+int64_t time_of_newest_record(Database& db);
 
 AuditChain audit_chain(Database& db);
 void append_audit_record(Database& db, AuditChain& chain, v1::AuditRecord& record);

@@ -44,7 +44,7 @@ void end_certificates_and_tokens(Database& db, const std::string& principal) {
 
 void add_principal(Database& db, const std::string& name, v1::Role role) {
   db.execute(
-      "INSERT INTO principals VALUES ($1, $2, 'active', -1, '', 0, $3) "
+      "INSERT INTO principals VALUES ($1, $2, 'active', -1, '', 0, $3, 0) "
       "ON CONFLICT (name) DO UPDATE SET role = $2, state = 'active' WHERE principals.state <> 'held'",
       {name, name_of(role), unix_now()});
 }
@@ -79,14 +79,17 @@ size_t confirm_principals(Database& db, const std::string& name) {
   return db.run("UPDATE principals SET state = 'active' WHERE state = 'held' AND name = $1 RETURNING 1", {name}).size();
 }
 
+int64_t count_held(Database& db) { return db.run("SELECT count(*) FROM principals WHERE state = 'held'")[0].number(0); }
+
 Account account(Database& db, const std::string& principal) {
-  const auto rows = db.run("SELECT subject, claims_issued_at FROM principals WHERE name = $1", {principal});
-  return rows.empty() ? Account() : Account{rows[0].bytes(0), rows[0].number(1)};
+  const auto rows =
+      db.run("SELECT subject, claims_issued_at, awaits_sign_in FROM principals WHERE name = $1", {principal});
+  return rows.empty() ? Account() : Account{rows[0].bytes(0), rows[0].number(1), rows[0].number(2) != 0};
 }
 
 void set_account(Database& db, const std::string& principal, const Account& account) {
-  db.execute("UPDATE principals SET subject = $1, claims_issued_at = $2 WHERE name = $3",
-             {account.subject, account.claims_issued_at, principal});
+  db.execute("UPDATE principals SET subject = $1, claims_issued_at = $2, awaits_sign_in = $3 WHERE name = $4",
+             {account.subject, account.claims_issued_at, account.awaits_sign_in ? 1 : 0, principal});
 }
 
 bool has_enrolled_admin(Database& db) {
@@ -105,24 +108,35 @@ std::vector<v1::Principal> principals_after(Database& db, const std::string& nam
 }
 
 void add_certificate(Database& db, const std::string& id, const std::string& principal, int64_t expires_at) {
-  db.execute("INSERT INTO certificates VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET expires_at = $3",
-             {id, principal, expires_at});
-  db.execute("DELETE FROM certificates WHERE principal = $1 AND expires_at < $2", {principal, unix_now()});
-  // A day later, so that no replica whose clock is behind takes a used ID token again.
-  db.execute("DELETE FROM join_tokens WHERE principal = $1 AND expires_at < $2", {principal, unix_now() - 86400});
+  db.execute(
+      "INSERT INTO certificates VALUES ($1, $2, $3) "
+      "ON CONFLICT (id) DO UPDATE SET expires_at = $3 WHERE certificates.expires_at < $3",
+      {id, principal, expires_at});
+  // The latest ones stay although they have expired, since the clock may be wrong.
+  db.execute(
+      "DELETE FROM certificates WHERE principal = $1 AND expires_at < $2 AND id NOT IN "
+      "(SELECT id FROM certificates WHERE principal = $1 ORDER BY expires_at DESC LIMIT 64)",
+      {principal, unix_now()});
+  db.execute(
+      "DELETE FROM join_tokens WHERE principal = $1 AND expires_at < $2 AND digest NOT IN "
+      "(SELECT digest FROM join_tokens WHERE principal = $1 ORDER BY expires_at DESC LIMIT 64)",
+      {principal, unix_now() - 86400});
 }
 
 // TLS checks the expiry only when a connection opens.
-std::optional<v1::Principal> holder_of_certificate(Database& db, const std::string& id) {
+std::optional<v1::Principal> holder_of_certificate(Database& db, const std::string& id, int64_t now) {
   return first(db.run("SELECT name, role, 1, state, rate_limit, length(subject) FROM certificates JOIN principals ON "
                       "principal = name "
                       "WHERE id = $1 AND expires_at > $2",
-                      {id, unix_now()}),
+                      {id, now}),
                to_principal);
 }
 
-void replace_join_token(Database& db, const Digest& digest, const std::string& principal, int64_t expires_at) {
+void replace_open_tokens(Database& db, const std::string& principal) {
   db.execute("UPDATE join_tokens SET state = 'replaced' WHERE principal = $1 AND state = 'open'", {principal});
+}
+
+void add_join_token(Database& db, const Digest& digest, const std::string& principal, int64_t expires_at) {
   db.execute("INSERT INTO join_tokens VALUES ($1, $2, $3, 'open')", {Blob{digest}, principal, expires_at});
 }
 
@@ -164,16 +178,27 @@ std::vector<std::pair<std::string, v1::Grant>> grants_under(Database& db, const 
 }
 
 Standing standing(Database& db, const std::string& principal, const std::string& authority) {
-  const auto rows = db.run("SELECT first_version, has_had_keys FROM standings WHERE principal = $1 AND authority = $2",
-                           {principal, authority});
-  return rows.empty() ? Standing() : Standing{static_cast<uint32_t>(rows[0].number(0)), rows[0].number(1) != 0};
+  const auto rows = db.run(
+      "SELECT first_version, grants_from, has_had_keys, past_values FROM standings WHERE principal = $1 AND authority "
+      "= $2",
+      {principal, authority});
+  if (rows.empty()) return {};
+  const Row& row = rows[0];
+  return {static_cast<uint32_t>(row.number(0)), static_cast<uint32_t>(row.number(1)), row.number(2) != 0, row.bytes(3)};
 }
 
-void set_standing(Database& db, const std::string& principal, const std::string& authority, Standing standing) {
+void set_standing(Database& db, const std::string& principal, const std::string& authority, const Standing& standing) {
   db.execute(
-      "INSERT INTO standings VALUES ($1, $2, $3, $4) "
-      "ON CONFLICT (principal, authority) DO UPDATE SET first_version = $3, has_had_keys = $4",
-      {principal, authority, standing.first_version, standing.has_had_keys ? 1 : 0});
+      "INSERT INTO standings VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (principal, authority) "
+      "DO UPDATE SET first_version = $3, has_had_keys = $4, grants_from = $5, past_values = $6",
+      {principal, authority, standing.first_version, standing.has_had_keys ? 1 : 0, standing.grants_from,
+       standing.past_values});
+}
+
+uint32_t newcomers_from(Database& db, const std::string& authority, uint32_t version) {
+  constexpr const char* kSql =
+      "SELECT coalesce(max(grants_from), 0) FROM standings WHERE authority = $1 AND grants_from <= $2";
+  return db.run(kSql, {authority, version})[0].number(0);
 }
 
 std::vector<std::string> authorities_with_keys_of(Database& db, const std::string& principal) {

@@ -2,6 +2,7 @@
 #include "client/sdk/names.h"
 #include "client/sdk/public_file.h"
 #include "lattice/policy/text.h"
+#include "lattice/scheme/scheme.h"
 #include "server/authority/storage/rows.h"
 #include "server/authority/storage/store.h"
 
@@ -23,12 +24,15 @@ VersionId to_id(const Row& row) {
 }
 
 v1::Authority without_versions(Database& db, const std::string& name) {
-  const auto rows = db.run("SELECT scheme, rotate_every FROM authorities WHERE name = $1", {name});
+  const auto rows =
+      db.run("SELECT scheme, rotate_every, signs_without_purpose FROM authorities WHERE name = $1", {name});
   if (rows.empty()) throw Error(Fault::kNotFound, "there is no authority {}", in_quotes(name));
   v1::Authority authority;
   authority.set_name(name);
   authority.set_scheme(rows[0].bytes(0));
   authority.set_rotate_every(rows[0].number(1));
+  authority.set_signs_without_purpose(rows[0].number(2) != 0 &&
+                                      find_scheme(authority.scheme()).access == Access::kSigning);
   return authority;
 }
 
@@ -36,10 +40,10 @@ v1::Authority without_versions(Database& db, const std::string& name) {
 
 void add_version(Database& db, const StoredVersion& version) {
   const v1::PublicParameters& p = version.parameters;
-  db.execute("INSERT INTO authorities VALUES ($1, $2, 0, $3) ON CONFLICT (name) DO UPDATE SET rotated_at = $3",
+  db.execute("INSERT INTO authorities VALUES ($1, $2, 0, $3, 0) ON CONFLICT (name) DO UPDATE SET rotated_at = $3",
              {p.authority(), p.scheme(), unix_now()});
   const auto added = db.run(
-      "INSERT INTO versions VALUES ($1, $2, $3, $4, $5, 'STATE_ENABLED', 0, 0, 0, $6, $7) ON CONFLICT DO NOTHING "
+      "INSERT INTO versions VALUES ($1, $2, $3, $4, $5, 'STATE_ENABLED', 0, 0, 0, $6, $7, 0) ON CONFLICT DO NOTHING "
       "RETURNING number",
       {p.authority(), p.version(), p.parameter_set(), Blob{p.fingerprint()}, unix_now(), p.schema(),
        Blob{p.public_key()}});
@@ -82,23 +86,41 @@ StoredVersion newest_version(Database& db, const std::string& authority) {
   return version(db, find_version(db, authority, 0));
 }
 
-void set_version_state(Database& db, const VersionId& id, VersionState state, int64_t destroy_at) {
-  db.execute("UPDATE versions SET state = $1, destroy_at = $2 WHERE authority = $3 AND number = $4",
-             {Version::State_Name(state), destroy_at, id.authority, id.number});
+std::string schema_of(Database& db, const VersionId& id) {
+  return db.run("SELECT attribute_schema FROM versions WHERE authority = $1 AND number = $2", {id.authority, id.number})
+      .at(0)
+      .bytes(0);
 }
 
-std::vector<VersionId> versions_due_for_destruction(Database& db) {
-  return all(db.run(kSelectId + "WHERE state = 'STATE_DISABLED' AND destroy_at BETWEEN 1 AND $1", {unix_now()}), to_id);
+std::vector<std::string> distinct_schemas(Database& db, const std::string& authority) {
+  return all(db.run("SELECT DISTINCT attribute_schema FROM versions WHERE authority = $1", {authority}), first_text);
+}
+
+void set_version_state(Database& db, const VersionId& id, VersionState state, Destruction destruction) {
+  db.execute("UPDATE versions SET state = $1, destroy_at = $2, destroy_wait = $3 WHERE authority = $4 AND number = $5",
+             {Version::State_Name(state), destruction.at, destruction.wait, id.authority, id.number});
+}
+
+std::vector<std::pair<VersionId, Destruction>> pending_destructions(Database& db) {
+  return all(db.run("SELECT authority, number, fingerprint, state, restored, destroy_at, destroy_wait FROM versions "
+                    "WHERE state = 'STATE_DISABLED' AND destroy_at > 0"),
+             [](const Row& row) { return std::pair(to_id(row), Destruction{row.number(5), row.number(6)}); });
+}
+
+void shorten_destruction_wait(Database& db, const VersionId& id, int64_t from, int64_t to) {
+  db.execute("UPDATE versions SET destroy_wait = $1 WHERE authority = $2 AND number = $3 AND destroy_wait = $4",
+             {to, id.authority, id.number, from});
 }
 
 std::vector<VersionId> all_versions(Database& db) { return all(db.run(kSelectId), to_id); }
 
 void mark_backed_up(Database& db, const VersionId& id) {
-  db.execute("UPDATE versions SET backed_up = 1 WHERE authority = $1 AND number = $2 AND backed_up = 0",
-             {id.authority, id.number});
+  db.execute(
+      "UPDATE versions SET backed_up = 1 WHERE authority = $1 AND number = $2 AND fingerprint = $3 AND backed_up = 0",
+      {id.authority, id.number, Blob{id.fingerprint}});
 }
 
-void mark_all_restored(Database& db) { db.execute("UPDATE versions SET restored = 1, backed_up = 1"); }
+void mark_all_restored(Database& db) { db.execute("UPDATE versions SET restored = 1"); }
 
 int64_t count_not_backed_up(Database& db) {
   return db.run("SELECT count(*) FROM versions WHERE backed_up = 0")[0].number(0);
@@ -138,6 +160,18 @@ std::vector<std::string> authorities_due_for_rotation(Database& db) {
   return all(
       db.run("SELECT name FROM authorities WHERE rotate_every > 0 AND rotated_at + rotate_every <= $1", {unix_now()}),
       first_text);
+}
+
+std::vector<std::string> authorities_rotated_after(Database& db, int64_t time) {
+  return all(db.run("SELECT name FROM authorities WHERE rotate_every > 0 AND rotated_at > $1", {time}), first_text);
+}
+
+bool signs_without_purpose(Database& db, const std::string& authority) {
+  return without_versions(db, authority).signs_without_purpose();
+}
+
+void require_purpose(Database& db, const std::string& authority) {
+  db.execute("UPDATE authorities SET signs_without_purpose = 0 WHERE name = $1", {authority});
 }
 
 }  // namespace portcullis::store
