@@ -45,7 +45,7 @@ use_own_cxx_runtime(portcullis-server)
 
 pkg_check_modules(nats REQUIRED IMPORTED_TARGET libnats)
 add_library(server_proxy STATIC
-  proxy/broker.cc proxy/directory.cc proxy/evaluations.cc proxy/feed.cc proxy/jetstream.cc proxy/proxy.cc
+  proxy/broker.cc proxy/directory.cc proxy/evaluations.cc proxy/feed.cc proxy/jetstream.cc proxy/proxy.cc proxy/nats_connection.cc
   proxy/service.cc proxy/topic.cc proxy/upload.cc)
 target_link_libraries(server_proxy PUBLIC server_common PRIVATE Boost::headers PkgConfig::nats absl::strings)
 

@@ -18,7 +18,7 @@ class Broker {
   // It also keeps what is derived from capsules.
   Cache& capsule_cache() { return capsules_; }
 
-  bool is_connected() const { return jetstream_.is_connected(); }
+  std::optional<std::string> problem() const { return jetstream_.problem(Topic::capsules_stream_beside); }
 
  private:
   std::string prefix_;

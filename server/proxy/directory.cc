@@ -12,6 +12,13 @@ constexpr std::chrono::seconds kRememberedFor{10};
 constexpr size_t kMostCallers = 16384;
 constexpr size_t kMostVersions = 256;
 
+const v1::Grant* find_grant(const v1::Principal& caller, const std::string& authority, v1::Grant::Kind kind) {
+  const auto found = std::ranges::find_if(caller.grants(), [&](const v1::Grant& grant) {
+    return grant.kind() == kind && absl::EqualsIgnoreCase(grant.authority(), authority);
+  });
+  return found != caller.grants().end() ? &*found : nullptr;
+}
+
 // A caller must not take the proxy's own trouble with the authority for a refusal.
 auto ask(const auto& question) {
   try {
@@ -35,7 +42,8 @@ void Directory::check_reachable() const {
   ask([&] { return authority_.status(); });
 }
 
-std::shared_ptr<const v1::Principal> Directory::caller(const std::string& certificate_id, Clock::duration oldest) {
+std::shared_ptr<const v1::Principal> Directory::caller(const std::string& certificate_id, Clock::duration oldest,
+                                                       std::optional<Lease::State> state) {
   if (certificate_id.empty()) throw Error(Fault::kUnauthenticated, "this call needs a client certificate");
   const Clock::time_point arrived = Clock::now();
   std::unique_lock finding(mutex_);
@@ -46,7 +54,9 @@ std::shared_ptr<const v1::Principal> Directory::caller(const std::string& certif
   finding.unlock();
 
   const std::lock_guard asking(answer->asking);
-  if (answer->caller && answer->asked_at >= arrived - oldest) return answer->caller;
+  if (answer->caller && answer->asked_at >= arrived - oldest && (!state || state == answer->asked_under))
+    return answer->caller;
+  answer->asked_under = state;
   answer->caller.reset();
   answer->asked_at = Clock::now();
   try {
@@ -57,17 +67,25 @@ std::shared_ptr<const v1::Principal> Directory::caller(const std::string& certif
 }
 
 std::string Directory::principal(const std::string& certificate_id) {
-  return caller(certificate_id, kRememberedFor)->name();
+  return caller(certificate_id, kRememberedFor, lease_state())->name();
+}
+
+void Directory::check_recently_permitted(const std::string& certificate_id, const std::string& authority,
+                                         v1::Grant::Kind kind) {
+  if (find_grant(*caller(certificate_id, kRememberedFor, std::nullopt), authority, kind) == nullptr)
+    permit(certificate_id, authority, kind);
+}
+
+Lease::State Directory::lease_state() {
+  return ask([&] { return lease_.state(); });
 }
 
 Directory::Permit Directory::permit(const std::string& certificate_id, const std::string& authority,
                                     v1::Grant::Kind kind) {
   // A refusal rests on a new answer, so that a grant works as soon as it is given.
   for (const std::chrono::seconds oldest : {kRememberedFor, {}}) {
-    const std::shared_ptr<const v1::Principal> known = caller(certificate_id, oldest);
-    for (const v1::Grant& grant : known->grants()) {
-      if (grant.kind() == kind && absl::EqualsIgnoreCase(grant.authority(), authority)) return {known->name(), grant};
-    }
+    const std::shared_ptr<const v1::Principal> known = caller(certificate_id, oldest, lease_state());
+    if (const v1::Grant* grant = find_grant(*known, authority, kind)) return {known->name(), *grant};
   }
   const bool publishing = kind == v1::Grant::KIND_PUBLISH;
   throw Error(Fault::kDenied,

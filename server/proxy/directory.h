@@ -3,6 +3,7 @@
 #include <map>
 
 #include "client/sdk/client.h"
+#include "client/sdk/lease.h"
 #include "lattice/base/cache.h"
 
 namespace portcullis {
@@ -18,9 +19,13 @@ class Directory {
   // Throws kDenied unless the profile has the proxy role.
   explicit Directory(const Profile& profile);
 
-  // These go by an answer of the last ten seconds, and throw kUnavailable if there is none to be had.
+  // These two know of every change of access that has returned, and throw kUnavailable if the authority cannot be
+  // asked.
   std::string principal(const std::string& certificate_id);
   Permit permit(const std::string& certificate_id, const std::string& authority, v1::Grant::Kind kind);
+
+  // For a caller who is being given nothing at present. It goes by an answer of the last ten seconds.
+  void check_recently_permitted(const std::string& certificate_id, const std::string& authority, v1::Grant::Kind kind);
 
   SharedParameters parameters(const std::string& authority, uint32_t version);
 
@@ -34,11 +39,15 @@ class Directory {
     std::mutex asking;
     std::shared_ptr<const v1::Principal> caller;
     Clock::time_point asked_at;
+    std::optional<Lease::State> asked_under;
   };
 
-  std::shared_ptr<const v1::Principal> caller(const std::string& certificate_id, Clock::duration oldest);
+  std::shared_ptr<const v1::Principal> caller(const std::string& certificate_id, Clock::duration oldest,
+                                              std::optional<Lease::State> state);
+  Lease::State lease_state();
 
   Client authority_;
+  Lease lease_{authority_};
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<Answer>> answers_;
   Cache versions_;

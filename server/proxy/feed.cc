@@ -34,20 +34,23 @@ class Feed {
         position_(start_.position()) {}
 
   void run() {
-    Topic::Extent extent = topic_.refresh();
-    if (!start_.has_position()) move_to(extent.id, extent.last + 1);
-    // The stream has lost its end, as after a restore, and will give those numbers to other batches.
-    if (position_.stream() == extent.id && position_.sequence() > extent.last + 1) {
-      after_gap_ = true;
-      move_to(extent.id, extent.last + 1);
-    }
-    stay_within(extent);
+    extent_ = topic_.refresh();
+    if (!start_.has_position()) move_to(extent_.last + 1);
+    if (position_.stream() == extent_.id && !is_position_intact()) skip_lost_batches(extent_.last);
+    stay_within_stream();
+    position_.set_last_batch(mark_at_position());
     send_progress();
     while (!context_.IsCancelled()) {
-      extent = topic_.wait_for(position_.sequence());
-      permit_ = ask_permit();
-      stay_within(extent);
-      if (position_.sequence() <= extent.last) deliver_batch();
+      const uint64_t restores = extent_.restores;
+      extent_ = topic_.wait_for(position_.sequence());
+      if (extent_.restores != restores) skip_lost_batches(extent_.last_kept);
+      stay_within_stream();
+      if (position_.sequence() <= extent_.last) {
+        follow_grant();
+        deliver_batch();
+      } else {
+        directory_.check_recently_permitted(certificate_id_, start_.authority(), v1::Grant::KIND_POLICY);
+      }
       if (Clock::now() - progress_sent_at_ >= 1s && (has_moved_ || after_gap_)) send_progress();
     }
     throw_gone();
@@ -63,17 +66,53 @@ class Feed {
     return directory_.permit(certificate_id_, start_.authority(), v1::Grant::KIND_POLICY);
   }
 
-  void move_to(const std::string& stream_id, uint64_t sequence) {
-    position_.set_stream(stream_id);
+  // What was decided under another grant no longer holds, and the subscriber needs another key.
+  void follow_grant() {
+    const v1::Grant before = std::exchange(permit_, ask_permit()).grant;
+    if (before.value() == permit_.grant.value() && before.first_version() == permit_.grant.first_version()) return;
+    interests_.clear();
+    numbers_.clear();
+  }
+
+  void move_to(uint64_t sequence, const std::string& last_batch = "") {
+    position_.set_stream(extent_.id);
     position_.set_sequence(sequence);
     position_.set_index(0);
+    position_.set_last_batch(last_batch);
     has_moved_ = true;
   }
 
-  void stay_within(const Topic::Extent& extent) {
-    if (position_.stream() == extent.id && position_.sequence() >= extent.first) return;
+  // The batch that the subscriber last had any part of.
+  uint64_t last_batch_read() const { return position_.sequence() - (position_.index() == 0 ? 1 : 0); }
+
+  // Empty if that batch is gone.
+  std::string mark_at_position() {
+    try {
+      return last_batch_read() >= extent_.first ? topic_.batch(extent_, last_batch_read())->mark : "";
+    } catch (const Error& error) {
+      if (error.fault() != Fault::kNotFound) throw;
+      return "";
+    }
+  }
+
+  // A stream that was restored has lost its end, and gives those numbers to other batches.
+  bool is_position_intact() {
+    if (position_.sequence() == 0) return true;
+    if (last_batch_read() > extent_.last) return false;
+    const std::string mark = position_.last_batch().empty() ? "" : mark_at_position();
+    return mark.empty() || mark == position_.last_batch();
+  }
+
+  void skip_lost_batches(uint64_t last_kept) {
+    after_gap_ = true;
+    move_to(std::min(position_.sequence(), last_kept + 1));
+    position_.set_last_batch(mark_at_position());
+  }
+
+  void stay_within_stream() {
+    if (position_.stream() == extent_.id && position_.sequence() >= extent_.first) return;
     after_gap_ = after_gap_ || !position_.stream().empty();
-    move_to(extent.id, extent.first);
+    move_to(extent_.first);
   }
 
   void send(const Response& response) {
@@ -81,8 +120,11 @@ class Feed {
   }
 
   void send_delivery(Response& response) {
-    *response.mutable_delivery()->mutable_next() = position_;
-    response.mutable_delivery()->set_after_gap(std::exchange(after_gap_, false));
+    Response::Delivery& delivery = *response.mutable_delivery();
+    *delivery.mutable_next() = position_;
+    // Beside the position, which a client of release 0.1.0 saves whole and could then not read.
+    delivery.mutable_last_batch()->swap(*delivery.mutable_next()->mutable_last_batch());
+    delivery.set_after_gap(std::exchange(after_gap_, false));
     send(response);
   }
 
@@ -105,9 +147,13 @@ class Feed {
 
   void deliver_batch() {
     Response response;
-    unless_missing(
-        [&] { select(topic_.batch(position_.stream(), position_.sequence())->content, *response.mutable_delivery()); });
-    move_to(std::string(position_.stream()), position_.sequence() + 1);
+    std::string mark;
+    unless_missing([&] {
+      const std::shared_ptr<const Topic::Batch> batch = topic_.batch(extent_, position_.sequence());
+      mark = batch->mark;
+      select(batch->content, *response.mutable_delivery());
+    });
+    move_to(position_.sequence() + 1, mark);
     if (!response.delivery().messages().empty()) send_delivery(response);
   }
 
@@ -190,6 +236,7 @@ class Feed {
   v1::SubscribeRequest::Start start_;
   Directory::Permit permit_;
   Topic& topic_;
+  Topic::Extent extent_;
   v1::Position position_;
   bool after_gap_ = false;
   bool has_moved_ = false;

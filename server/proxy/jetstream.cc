@@ -1,13 +1,9 @@
 #include "server/proxy/jetstream.h"
 
-#include <absl/strings/match.h>
-#include <absl/strings/str_split.h>
-
 #include "client/sdk/patience.h"
 #include "lattice/base/format.h"
 #include "lattice/base/hash.h"
 #include "lattice/base/stream.h"
-#include "server/common/log.h"
 
 namespace portcullis {
 namespace {
@@ -17,76 +13,11 @@ using std::chrono::nanoseconds;
 using Message = Owned<natsMsg, natsMsg_Destroy>;
 
 const std::string kEntrySubjects = "portcullis.entry.";
-const std::string kNewsSubjects = "portcullis.news.";
 
-// The library keeps the text of a thread's last error, even past later successes.
-void check(natsStatus status, Fault fault = Fault::kUnavailable, const std::string& doing = "NATS failed") {
-  if (status == NATS_OK) return;
-  natsStatus last = NATS_OK;
-  const char* text = nats_GetLastError(&last);
-  throw Error(fault, "{}: {}", doing, last == status && text != nullptr ? text : natsStatus_GetText(status));
-}
+// It takes up to nine seconds.
+constexpr auto kLongestElection = 12s;
 
-// An election takes up to nine seconds.
-auto patiently(const auto& attempt) { return Patience(12s).repeat(attempt); }
-
-template <class Result>
-Result receive(const auto& call) {
-  Result object;
-  call(std::out_ptr(object));
-  return object;
-}
-
-void set_servers(natsOptions* options, const std::string& list, bool secure) {
-  if (list.contains('@')) {
-    throw Error(Fault::kInvalid,
-                "others can read a command line; set NATS_USER and NATS_PASSWORD, or NATS_TOKEN, instead");
-  }
-  const std::vector<std::string> urls = absl::StrSplit(list, absl::ByAnyChar(", "), absl::SkipEmpty());
-  if (urls.empty()) throw Error(Fault::kInvalid, "--nats needs a URL such as nats://127.0.0.1:4222");
-  std::vector<const char*> pointers;
-  for (const std::string& url : urls) {
-    pointers.push_back(url.c_str());
-    secure = secure || absl::StartsWithIgnoreCase(url, "tls://");
-  }
-  check(natsOptions_SetServers(options, pointers.data(), static_cast<int>(pointers.size())), Fault::kInvalid);
-  check(natsOptions_SetSecure(options, secure), Fault::kSystem);
-}
-
-void set_credentials(natsOptions* options, const NatsSettings& settings) {
-  const auto load = [](natsStatus status) { check(status, Fault::kSystem, "cannot load the credentials for NATS"); };
-  if (settings.ca_file) load(natsOptions_LoadCATrustedCertificates(options, settings.ca_file->c_str()));
-  if (settings.certificate_file) {
-    load(natsOptions_LoadCertificatesChain(options, settings.certificate_file->c_str(), settings.key_file->c_str()));
-  }
-  if (settings.credentials_file)
-    load(natsOptions_SetUserCredentialsFromFiles(options, settings.credentials_file->c_str(), nullptr));
-  load(natsOptions_SetUserInfo(options, std::getenv("NATS_USER"), std::getenv("NATS_PASSWORD")));
-  load(natsOptions_SetToken(options, std::getenv("NATS_TOKEN")));
-}
-
-Owned<natsConnection, natsConnection_Destroy> connect(const NatsSettings& settings) {
-  const auto options =
-      receive<Owned<natsOptions, natsOptions_Destroy>>([](auto&& out) { check(natsOptions_Create(out)); });
-  set_servers(options.get(), settings.urls, settings.ca_file || settings.certificate_file);
-  set_credentials(options.get(), settings);
-  check(natsOptions_SetName(options.get(), "portcullis-proxy"));
-  check(natsOptions_SetNoEcho(options.get(), true));
-  check(natsOptions_SetSendAsap(options.get(), true));
-  check(natsOptions_SetMaxReconnect(options.get(), -1));
-  check(natsOptions_SetReconnectWait(options.get(), 250));
-  check(natsOptions_SetPingInterval(options.get(), 5000));
-  check(natsOptions_SetFailRequestsOnDisconnect(options.get(), true));
-  const natsErrHandler log_error = [](natsConnection*, natsSubscription*, natsStatus status, void*) {
-    write_log(LogLevel::kWarning, formatted("NATS: {}", natsStatus_GetText(status)));
-  };
-  check(natsOptions_SetErrorHandler(options.get(), log_error, nullptr));
-  return receive<Owned<natsConnection, natsConnection_Destroy>>([&](auto&& out) {
-    const natsStatus status = natsConnection_Connect(out, options.get());
-    check(status, status == NATS_CONNECTION_AUTH_FAILED ? Fault::kDenied : Fault::kUnavailable,
-          "cannot connect to NATS at " + settings.urls);
-  });
-}
+auto patiently(const auto& attempt) { return Patience(kLongestElection).repeat(attempt); }
 
 std::string data_of(const Message& message) {
   return {natsMsg_GetData(message.get()), static_cast<size_t>(natsMsg_GetDataLength(message.get()))};
@@ -95,8 +26,12 @@ std::string data_of(const Message& message) {
 JetStream::Extent extent_of(const jsStreamInfo& info) {
   std::string id = info.Config->Description != nullptr ? info.Config->Description : "";
   id.resize(16, '0');
-  return {id, std::max<uint64_t>(info.State.FirstSeq, 1), info.State.LastSeq,
-          std::chrono::duration_cast<std::chrono::seconds>(nanoseconds(info.Config->MaxAge))};
+  return {id,
+          std::max<uint64_t>(info.State.FirstSeq, 1),
+          info.State.LastSeq,
+          std::chrono::duration_cast<std::chrono::seconds>(nanoseconds(info.Config->MaxAge)),
+          info.State.LastTime,
+          info.Config->Replicas > 1};
 }
 
 void set_age(jsStreamConfig& config, std::chrono::seconds max_age) {
@@ -107,37 +42,49 @@ void set_age(jsStreamConfig& config, std::chrono::seconds max_age) {
 
 }  // namespace
 
-JetStream::JetStream(const NatsSettings& settings, Handler on_news) : connection_(connect(settings)) {
-  if (natsConnection_GetMaxPayload(connection_.get()) < static_cast<int64_t>(kLargestEntry)) {
+JetStream::JetStream(const NatsSettings& settings, NatsConnection::Handler on_news)
+    : connection_(settings, std::move(on_news)) {
+  if (natsConnection_GetMaxPayload(connection_.session()->connection.get()) < static_cast<int64_t>(kLargestEntry)) {
     throw Error(Fault::kInvalid, "NATS needs a max_payload of at least 640 KiB");
   }
-  jsOptions options = {.Wait = 3000};
-  context_ = receive<decltype(context_)>(
-      [&](auto&& out) { check(natsConnection_JetStream(out, connection_.get(), &options)); });
-  Owned<jsAccountInfo, jsAccountInfo_Destroy> account;
-  jsErrCode code{};
-  const natsStatus status = js_GetAccountInfo(std::out_ptr(account), context_.get(), nullptr, &code);
-  if (status == NATS_NO_RESPONDERS || code == JSNotEnabledErr || code == JSNotEnabledForAccountErr) {
-    throw Error(Fault::kUnavailable, "JetStream is not enabled for this account; start nats-server with -js");
-  }
-  news_ = receive<decltype(news_)>(
-      [&](auto&& out) { check(natsConnection_SubscribeSync(out, connection_.get(), (kNewsSubjects + "*").c_str())); });
-  listener_ = std::jthread([this, on_news = std::move(on_news)](const std::stop_token& stop) {
-    while (!stop.stop_requested()) {
-      Message message;
-      if (natsSubscription_NextMsg(std::out_ptr(message), news_.get(), 100) == NATS_CONNECTION_CLOSED) return;
-      if (message) on_news(natsMsg_GetSubject(message.get()) + kNewsSubjects.size(), data_of(message));
-    }
-  });
+  if (const std::optional<std::string> cause = account_problem()) throw Error(Fault::kUnavailable, *cause);
 }
 
-bool JetStream::is_connected() const { return natsConnection_Status(connection_.get()) == NATS_CONN_STATUS_CONNECTED; }
+std::optional<std::string> JetStream::account_problem() const {
+  Owned<jsAccountInfo, jsAccountInfo_Destroy> account;
+  jsErrCode code{};
+  const natsStatus status =
+      js_GetAccountInfo(std::out_ptr(account), connection_.session()->context.get(), nullptr, &code);
+  if (status != NATS_NO_RESPONDERS && code != JSNotEnabledErr && code != JSNotEnabledForAccountErr) return std::nullopt;
+  return "JetStream is not enabled for this account; start nats-server with -js, which it turns off when its disk is "
+         "full";
+}
+
+std::optional<std::string> JetStream::problem(
+    const std::function<std::string(const std::string&)>& stream_for_trial) const {
+  if (auto cause = connection_.problem().or_else([&] { return account_problem(); })) return cause;
+  std::unique_lock lock(mutex_);
+  const std::optional<Refusal> refusal = refusal_;
+  lock.unlock();
+  if (!refusal) return std::nullopt;
+  // A proxy that is not healthy may get no more messages by which to find out.
+  try {
+    const std::string stream = stream_for_trial(refusal->stream);
+    if (find(stream)) try_append(stream, Bytes(refusal->bytes), hex(random_secret()));
+  } catch (const Error&) {
+    return "NATS does not store messages: " + refusal->cause;
+  }
+  lock.lock();
+  refusal_.reset();
+  return std::nullopt;
+}
 
 JetStream::Info JetStream::find(const std::string& stream) const {
   return receive<Info>([&](auto&& out) {
     jsErrCode code{};
-    const natsStatus status = js_GetStreamInfo(out, context_.get(), stream.c_str(), nullptr, &code);
-    if (code != JSStreamNotFoundErr) check(status);
+    const natsStatus status =
+        js_GetStreamInfo(out, connection_.session()->context.get(), stream.c_str(), nullptr, &code);
+    if (code != JSStreamNotFoundErr) check_nats(status);
   });
 }
 
@@ -151,7 +98,7 @@ JetStream::Info JetStream::create(const std::string& stream, std::chrono::second
   const std::string subject = kEntrySubjects + stream;
   const char* subjects = subject.c_str();
   jsStreamConfig config;
-  check(jsStreamConfig_Init(&config));
+  check_nats(jsStreamConfig_Init(&config));
   config.Name = stream.c_str();
   config.Description = id.c_str();
   config.Subjects = &subjects;
@@ -162,12 +109,12 @@ JetStream::Info JetStream::create(const std::string& stream, std::chrono::second
   set_age(config, max_age);
   return receive<Info>([&](auto&& out) {
     jsErrCode code{};
-    natsStatus status = js_AddStream(out, context_.get(), &config, nullptr, &code);
+    natsStatus status = js_AddStream(out, connection_.session()->context.get(), &config, nullptr, &code);
     if (code == JSStreamReplicasNotSupportedErr) {  // not a cluster
       config.Replicas = 1;
-      status = js_AddStream(out, context_.get(), &config, nullptr, &code);
+      status = js_AddStream(out, connection_.session()->context.get(), &config, nullptr, &code);
     }
-    check(status, Fault::kUnavailable, "cannot make the stream " + stream);
+    check_nats(status, Fault::kUnavailable, "cannot make the stream " + stream);
   });
 }
 
@@ -178,29 +125,47 @@ JetStream::Extent JetStream::ensure(const std::string& stream, std::chrono::seco
     if (!info) return extent_of(*create(stream, max_age));
     if (extent_of(*info).max_age != max_age) {
       set_age(*info->Config, max_age);
-      check(js_UpdateStream(nullptr, context_.get(), info->Config, nullptr, nullptr));
+      check_nats(js_UpdateStream(nullptr, connection_.session()->context.get(), info->Config, nullptr, nullptr));
     }
     return extent_of(*info);
   });
 }
 
+uint64_t JetStream::try_append(const std::string& stream, ByteView data, const std::string& id) const {
+  jsPubOptions options = {.MsgId = id.c_str()};
+  const auto ack = receive<Owned<jsPubAck, jsPubAck_Destroy>>([&](auto&& out) {
+    check_nats(js_Publish(out, connection_.session()->context.get(), (kEntrySubjects + stream).c_str(), data.data(),
+                          static_cast<int>(data.size()), &options, nullptr));
+  });
+  if (!ack->Duplicate && ack->Sequence != 0) return ack->Sequence;
+  // NATS 2.10 answers a duplicate with the number 0 while the first copy is on its way, and that copy may yet be lost.
+  const std::optional<Entry> first = ack->Sequence != 0 ? try_read(stream, ack->Sequence) : std::nullopt;
+  if (first && first->data == data.text()) return ack->Sequence;
+  throw Error(Fault::kUnavailable, "NATS has seen the entry before, and has not stored it");
+}
+
 uint64_t JetStream::append(const std::string& stream, ByteView data) const {
   const std::string id = hex(sha256(data));
   return patiently([&] {
-    jsPubOptions options = {.MsgId = id.c_str()};
-    return receive<Owned<jsPubAck, jsPubAck_Destroy>>([&](auto&& out) {
-             check(js_Publish(out, context_.get(), (kEntrySubjects + stream).c_str(), data.data(),
-                              static_cast<int>(data.size()), &options, nullptr));
-           })
-        ->Sequence;
+    try {
+      const uint64_t sequence = try_append(stream, data, id);
+      const std::lock_guard lock(mutex_);
+      refusal_.reset();
+      return sequence;
+    } catch (const Error& error) {
+      const std::lock_guard lock(mutex_);
+      refusal_ = {error.what(), stream, data.size()};
+      throw;
+    }
   });
 }
 
 std::optional<JetStream::Entry> JetStream::try_read(const std::string& stream, uint64_t sequence) const {
   const auto message = receive<Message>([&](auto&& out) {
     jsErrCode code{};
-    const natsStatus status = js_GetMsg(out, context_.get(), stream.c_str(), sequence, nullptr, &code);
-    if (code != JSNoMessageFoundErr && code != JSStreamNotFoundErr) check(status);
+    const natsStatus status =
+        js_GetMsg(out, connection_.session()->context.get(), stream.c_str(), sequence, nullptr, &code);
+    if (code != JSNoMessageFoundErr && code != JSStreamNotFoundErr) check_nats(status);
   });
   if (!message) return std::nullopt;
   return Entry{data_of(message), natsMsg_GetTime(message.get()) / nanoseconds(1s).count()};
@@ -218,8 +183,13 @@ std::optional<JetStream::Entry> JetStream::read(const std::string& stream, const
   });
 }
 
-void JetStream::announce(const std::string& stream, const std::string& news) const {
-  natsConnection_PublishString(connection_.get(), (kNewsSubjects + stream).c_str(), news.c_str());
+bool JetStream::catches_up(const std::string& stream, const Extent& found, uint64_t sequence) const {
+  const auto deadline = std::chrono::steady_clock::now() + kLongestElection;
+  while (found.is_replicated && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(200ms);
+    if (describe(stream).value_or(Extent()).last >= sequence) return true;
+  }
+  return false;
 }
 
 }  // namespace portcullis

@@ -4,10 +4,12 @@
 
 #include <chrono>
 #include <functional>
+#include <mutex>
 #include <thread>
 
 #include "lattice/base/bytes.h"
 #include "lattice/base/owned.h"
+#include "server/proxy/nats_connection.h"
 #include "server/proxy/nats_settings.h"
 
 namespace portcullis {
@@ -23,6 +25,8 @@ class JetStream {
     uint64_t first = 1;
     uint64_t last = 0;
     std::chrono::seconds max_age{};  // 0 is for ever
+    int64_t last_stored_at = 0;
+    bool is_replicated = false;
   };
 
   struct Entry {
@@ -30,12 +34,13 @@ class JetStream {
     int64_t stored_at;
   };
 
-  using Handler = std::function<void(const std::string& stream, std::string_view news)>;
+  JetStream(const NatsSettings& settings, NatsConnection::Handler on_news);
 
-  // `on_news` hears, on a thread of its own, what other proxies announce.
-  JetStream(const NatsSettings& settings, Handler on_news);
+  const NatsConnection& connection() const { return connection_; }
 
-  bool is_connected() const;
+  // Why entries cannot be stored at present. After a refusal it tries again, with padding in the stream that
+  // `stream_for_trial` gives for the one that refused.
+  std::optional<std::string> problem(const std::function<std::string(const std::string&)>& stream_for_trial) const;
 
   std::optional<Extent> describe(const std::string& stream) const;
 
@@ -49,8 +54,8 @@ class JetStream {
   // Empty if it has expired or was deleted, or the stream no longer has this id. The entry must have been acknowledged.
   std::optional<Entry> read(const std::string& stream, const std::string& id, uint64_t sequence) const;
 
-  // At most once, and perhaps not at all.
-  void announce(const std::string& stream, const std::string& news) const;
+  // For a stream that was found to end before an acknowledged entry. False if it has lost it, and was not just behind.
+  bool catches_up(const std::string& stream, const Extent& found, uint64_t sequence) const;
 
  private:
   using Info = Owned<jsStreamInfo, jsStreamInfo_Destroy>;
@@ -59,10 +64,18 @@ class JetStream {
   Info create(const std::string& stream, std::chrono::seconds max_age) const;
   std::optional<Entry> try_read(const std::string& stream, uint64_t sequence) const;
 
-  Owned<natsConnection, natsConnection_Destroy> connection_;
-  Owned<jsCtx, jsCtx_Destroy> context_;
-  Owned<natsSubscription, natsSubscription_Destroy> news_;
-  std::jthread listener_;
+  struct Refusal {
+    std::string cause;
+    std::string stream;
+    size_t bytes;
+  };
+
+  uint64_t try_append(const std::string& stream, ByteView data, const std::string& id) const;
+  std::optional<std::string> account_problem() const;
+
+  NatsConnection connection_;
+  mutable std::mutex mutex_;
+  mutable std::optional<Refusal> refusal_;  // of the last entry
 };
 
 }  // namespace portcullis

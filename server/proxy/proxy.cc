@@ -19,7 +19,7 @@ class Proxy::Parts {
       : directory_(profile),
         broker_(settings.nats ? std::make_unique<Broker>(profile, *settings.nats, settings.retention) : nullptr),
         metrics_(settings.metrics_listen),
-        healthy_(metrics_.gauges("healthy", "1 while the authority and NATS can be reached.").Add({})),
+        healthy_(metrics_.gauges("healthy", "1 while the authority can be reached, and NATS stores messages.").Add({})),
         admission_(ProxyService::kMostOtherCalls, metrics_),
         service_(directory_, broker_.get(), evaluator, admission_, metrics_),
         server_(settings.listen, {profile.ca_file(), profile.certificate_file(), profile.key_file(), true}, admission_,
@@ -37,10 +37,9 @@ class Proxy::Parts {
 
  private:
   std::optional<std::string> problem() const {
-    if (broker_ && !broker_->is_connected()) return "it is not connected to NATS";
     try {
       directory_.check_reachable();
-      return std::nullopt;
+      return broker_ ? broker_->problem() : std::nullopt;
     } catch (...) {
       return current_error().what();
     }
@@ -48,7 +47,7 @@ class Proxy::Parts {
 
   void report_health() {
     const std::optional<std::string> cause = problem();
-    if (!cause == (healthy_.Value() == 1)) return;
+    if (service_.exchange_problem(cause.value_or("")) == cause.value_or("")) return;
     write_log(cause ? LogLevel::kError : LogLevel::kInfo,
               cause ? "the proxy is not healthy: " + *cause : "the proxy is healthy again");
     healthy_.Set(cause ? 0 : 1);

@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "lattice/policy/text.h"
 #include "server/proxy/upload.h"
 
 namespace portcullis {
@@ -21,6 +22,7 @@ ProxyService::ProxyService(Directory& directory, Broker* broker, Evaluator& eval
       put_capsule_("PutCapsule", admission, metrics),
       publish_("Publish", admission, metrics),
       subscribe_("Subscribe", admission, metrics),
+      get_status_("GetProxyStatus", admission, metrics),
       published_(metrics.counters("messages_published_total", "Messages that JetStream acknowledged.").Add({})),
       subscribed_(metrics.gauges("subscriptions", "Subscriptions being served.").Add({})) {}
 
@@ -94,6 +96,20 @@ grpc::Status ProxyService::Subscribe(grpc::ServerContext* context, FeedStream* s
     subscribed_.Increment();
     const absl::Cleanup uncount = [&] { subscribed_.Decrement(); };
     serve_feed(directory_, broker(), evaluations_, *context, *stream);
+  });
+}
+
+std::string ProxyService::exchange_problem(std::string problem) {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(problem_, std::move(problem));
+}
+
+grpc::Status ProxyService::GetProxyStatus(grpc::ServerContext* context, const v1::GetProxyStatusRequest* /*request*/,
+                                          v1::ProxyStatus* response) {
+  return get_status_.run(1, [&] {
+    directory_.principal(certificate_id_of(*context));
+    const std::lock_guard lock(mutex_);
+    response->set_problem(printable(problem_));
   });
 }
 

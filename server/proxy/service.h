@@ -15,6 +15,9 @@ class ProxyService final : public v1::ProxyService::Service {
   // `broker` is null without NATS.
   ProxyService(Directory& directory, Broker* broker, Evaluator& evaluator, Admission& admission, Metrics& metrics);
 
+  // Why the proxy cannot do its work, or empty. Returns what it was before.
+  std::string exchange_problem(std::string problem);
+
  private:
   using EvaluateStream = grpc::ServerReaderWriter<v1::EvaluateResponse, v1::EvaluateRequest>;
 
@@ -24,6 +27,8 @@ class ProxyService final : public v1::ProxyService::Service {
   grpc::Status Publish(grpc::ServerContext* context, const v1::PublishRequest* request,
                        v1::PublishResponse* response) override;
   grpc::Status Subscribe(grpc::ServerContext* context, FeedStream* stream) override;
+  grpc::Status GetProxyStatus(grpc::ServerContext* context, const v1::GetProxyStatusRequest* request,
+                              v1::ProxyStatus* response) override;
 
   void evaluate(grpc::ServerContext& context, EvaluateStream& stream);
   Broker& broker() const;
@@ -38,8 +43,11 @@ class ProxyService final : public v1::ProxyService::Service {
   Method put_capsule_;
   Method publish_;
   Method subscribe_;
+  Method get_status_;
   prometheus::Counter& published_;
   prometheus::Gauge& subscribed_;
+  std::mutex mutex_;
+  std::string problem_;
 };
 
 }  // namespace portcullis

@@ -34,6 +34,15 @@ void require(bool found) {
   if (!found) throw Error(Fault::kNotFound, "the capsule is unknown, too old or another publisher's");
 }
 
+// A batch ends in the tag of its last message.
+std::string mark_of(const std::string& entry) {
+  return entry.substr(entry.size() - std::min(entry.size(), Aead::kTagBytes));
+}
+
+std::string batch_key(const Topic::Extent& extent, uint64_t sequence) {
+  return formatted("{} {} {}", extent.id, extent.restores, sequence);
+}
+
 std::string stream_id_of(const std::string& capsule_id) { return hex(capsule_id.substr(0, kIdFieldBytes)); }
 
 }  // namespace
@@ -45,37 +54,74 @@ Topic::Topic(const TopicResources& resources, const std::string& name)
       capsules_(name + "_capsules") {}
 
 // A message may name a capsule for 20 minutes, so with an hour more no capsule expires before its messages.
-Topic::Extent Topic::open_capsules(std::chrono::seconds message_age) const {
+JetStream::Extent Topic::open_capsules(std::chrono::seconds message_age) const {
   return jetstream_.ensure(capsules_, message_age != 0s ? message_age + 1h : 0s);
 }
 
-Topic::Extent Topic::open_streams() const {
-  const std::optional<Extent> existing = jetstream_.describe(messages_);
+JetStream::Extent Topic::open_streams() const {
+  const std::optional<JetStream::Extent> existing = jetstream_.describe(messages_);
   const auto age = resources_.retention.value_or(existing ? existing->max_age : std::chrono::days(7));
   open_capsules(age);
   return jetstream_.ensure(messages_, age);
 }
 
+bool Topic::was_restored(const Extent& known, const JetStream::Extent& found, uint64_t connections) {
+  if (found.last < known.last && !jetstream_.catches_up(messages_, found, known.last)) return true;
+  std::unique_lock lock(mutex_);
+  // Reading a batch back is not free, so it is done after a reconnection, and once a second while the stream grows.
+  const bool may_have_changed =
+      found.last_stored_at != stored_at_when_checked_ && Clock::now() - anchor_checked_at_ >= 1s;
+  if (connections == connections_ && !may_have_changed) return false;
+  const Anchor anchor = anchor_;
+  anchor_checked_at_ = Clock::now();
+  stored_at_when_checked_ = found.last_stored_at;
+  lock.unlock();
+  if (anchor.sequence < found.first || anchor.sequence > known.last) return false;
+  const std::optional<JetStream::Entry> entry = jetstream_.read(messages_, found.id, anchor.sequence);
+  return entry && mark_of(entry->data) != anchor.mark;
+}
+
 Topic::Extent Topic::refresh() {
+  const uint64_t connections = jetstream_.connection().connections();
   std::unique_lock lock(mutex_);
   const Extent known = extent_;
   lock.unlock();
-  std::optional<Extent> found = known.id.empty() ? std::nullopt : jetstream_.describe(messages_);
+  std::optional<JetStream::Extent> found = known.id.empty() ? std::nullopt : jetstream_.describe(messages_);
   if (!found || found->id != known.id) {
     found = open_streams();
   } else if (found->max_age != known.max_age) {
     open_capsules(found->max_age);
   }
+  const bool restored = found->id == known.id && was_restored(known, *found, connections);
+
   lock.lock();
-  if (found->id == extent_.id) found->last = std::max(found->last, extent_.last);
-  if (found->id != extent_.id || found->last != extent_.last) extended_.notify_all();
+  if (extent_.restores != known.restores) return extent_;  // another thread has noticed
+  Extent next = {*found, known.restores, known.last_kept};
+  if (restored) {
+    ++next.restores;
+    next.last_kept = found->last;
+  }
+  if (restored || next.id != extent_.id) {
+    anchor_ = {};
+  } else {
+    next.last = std::max(next.last, extent_.last);
+  }
+  if (next.id != extent_.id || next.last != extent_.last) extended_.notify_all();
   refreshed_at_ = Clock::now();
-  return extent_ = *found;
+  connections_ = connections;
+  return extent_ = next;
+}
+
+void Topic::note_batch(const Extent& extent, uint64_t sequence, const std::string& mark) {
+  const std::lock_guard lock(mutex_);
+  if (extent.id == extent_.id && extent.restores == extent_.restores && sequence > anchor_.sequence)
+    anchor_ = {sequence, mark};
 }
 
 // News can be lost, so one caller a second asks NATS.
 Topic::Extent Topic::recent_extent() {
-  if (const std::lock_guard lock(mutex_); !extent_.id.empty()) {
+  const uint64_t connections = jetstream_.connection().connections();
+  if (const std::lock_guard lock(mutex_); !extent_.id.empty() && connections == connections_) {
     if (Clock::now() - refreshed_at_ < 1s) return extent_;
     refreshed_at_ = Clock::now();
   }
@@ -127,11 +173,13 @@ void Topic::store_batch(const v1::MessageBatch& batch, const std::string& publis
     require(named->stored.publisher() == publisher &&
             std::chrono::seconds(unix_now() - named->stored_at) <= kCapsuleAcceptedFor);
   }
-  const std::string stream_id = recent_extent().id;
-  const uint64_t sequence = jetstream_.append(messages_, batch.SerializeAsString());
-  resources_.batches.get(stream_id + std::to_string(sequence), kParsedEntryBytes, [&] { return Batch{batch}; });
-  extend(stream_id, sequence);
-  jetstream_.announce(messages_, formatted("{} {}", stream_id, sequence));
+  const Extent extent = recent_extent();
+  const std::string entry = batch.SerializeAsString();
+  const uint64_t sequence = jetstream_.append(messages_, entry);
+  resources_.batches.get(batch_key(extent, sequence), kParsedEntryBytes, [&] { return Batch{batch, mark_of(entry)}; });
+  extend(extent.id, sequence);
+  note_batch(extent, sequence, mark_of(entry));
+  jetstream_.connection().announce(messages_, formatted("{} {}", extent.id, sequence));
 }
 
 JetStream::Entry Topic::read(const std::string& stream, const std::string& stream_id, uint64_t sequence) const {
@@ -140,17 +188,21 @@ JetStream::Entry Topic::read(const std::string& stream, const std::string& strea
   return std::move(*entry);
 }
 
-std::shared_ptr<const Topic::Batch> Topic::batch(const std::string& stream_id, uint64_t sequence) {
-  return resources_.batches.get_or_make(stream_id + std::to_string(sequence), kParsedEntryBytes, [&] {
-    Batch found;
-    require(found.content.ParseFromString(read(messages_, stream_id, sequence).data) && is_well_formed(found.content));
+std::shared_ptr<const Topic::Batch> Topic::batch(const Extent& extent, uint64_t sequence) {
+  return resources_.batches.get_or_make(batch_key(extent, sequence), kParsedEntryBytes, [&] {
+    const std::string entry = read(messages_, extent.id, sequence).data;
+    Batch found = {.mark = mark_of(entry)};
+    require(found.content.ParseFromString(entry) && is_well_formed(found.content));
+    note_batch(extent, sequence, found.mark);
     return found;
   });
 }
 
 std::shared_ptr<const Topic::Capsule> Topic::capsule(const std::string& id) {
   require(id.size() == kCapsuleIdBytes);
-  return resources_.capsules.get_or_make(formatted("{} header {}", capsules_, id), kParsedEntryBytes, [&] {
+  // No message may be stored under a capsule that a restore has lost.
+  const std::string key = formatted("{} header {} {}", capsules_, jetstream_.connection().connections(), id);
+  return resources_.capsules.get_or_make(key, kParsedEntryBytes, [&] {
     uint64_t sequence = 0;
     std::memcpy(&sequence, &id[kIdFieldBytes], sizeof sequence);
     const JetStream::Entry entry = read(capsules_, stream_id_of(id), sequence);

@@ -4,8 +4,8 @@
 #include <grpcpp/server_context.h>
 
 #include "portcullis/v1/proxy.pb.h"
-#include "server/proxy/directory.h"
 #include "server/common/quota.h"
+#include "server/proxy/directory.h"
 
 namespace portcullis {
 

@@ -8,7 +8,7 @@
 #include "client/sdk/subscriber.h"
 #include "lattice/scheme/kem.h"
 #include "portcullis/v1/proxy.grpc.pb.h"
-#include "server/proxy/quota.h"
+#include "server/common/quota.h"
 #include "tests/support/expect.h"
 #include "tests/support/test_proxy.h"
 #include "tests/support/workloads.h"
@@ -210,7 +210,8 @@ TEST_F(ProxyApi, EveryCallNeedsACertificateAndItsGrant) {
     EXPECT_TRUE(fails(fault, "", [&] { other.publish(batch_under(id)); }));
     EXPECT_EQ(RawFeed(*stub_for(profile)).stream->Finish().error_code(), status_of(fault));
   }
-  ASSERT_EQ(v1::Position::descriptor()->file()->service(0)->method_count(), 4);
+  EXPECT_TRUE(fails(Fault::kUnauthenticated, "", [&] { ProxyClient(stranger, all.addresses()).status(); }));
+  ASSERT_EQ(v1::Position::descriptor()->file()->service(0)->method_count(), 5);
 }
 
 TEST_F(ProxyApi, TheAuthorityAndAProxyCannotPoseAsEachOther) {
