@@ -27,7 +27,7 @@ target_link_libraries(portcullis_program PUBLIC portcullis CLI11::CLI11)
 
 add_executable(portcullis_cli
   cli/admin_commands.cc cli/audit_commands.cc cli/device_commands.cc cli/profile_commands.cc cli/import_table.cc cli/lines.cc cli/main.cc cli/publish_command.cc
-  cli/subscribe_command.cc cli/terminal.cc cli/user_commands.cc)
+  cli/json_members.cc cli/subscribe_command.cc cli/terminal.cc cli/user_commands.cc)
 set_target_properties(portcullis_cli PROPERTIES OUTPUT_NAME portcullis)
 target_link_libraries(portcullis_cli PRIVATE portcullis_program Boost::headers nlohmann_json::nlohmann_json ${CSV_LIBRARY})
 

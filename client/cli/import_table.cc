@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <regex>
 
 #include "client/sdk/names.h"
 #include "lattice/base/error.h"
@@ -20,6 +21,8 @@ using Record = std::map<std::string, std::string>;  // the cells that are not em
 constexpr std::array<std::string_view, 7> kColumns = {"principal", "role",   "authority", "identity",
                                                       "attrs",     "policy", "publish"};
 
+constexpr std::array kSeparators = {',', ';', '\t', '|'};
+
 [[noreturn]] void refuse(const std::string& cause) { throw Error(Fault::kInvalid, cause); }
 
 std::string trimmed(std::string_view text) {
@@ -32,7 +35,7 @@ std::string trimmed(std::string_view text) {
 
 // Empty rows are kept, so that numbers match the spreadsheet's.
 struct Table {
-  Table(std::string_view text, char separator) {
+  Table(std::string_view text, char separator) : separator(separator) {
     csv_parser parser{};
     csv_init(&parser, CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI);
     const Owned<csv_parser, csv_free> cleanup(&parser);
@@ -59,6 +62,7 @@ struct Table {
     return found != rows.end() ? std::optional<size_t>(found - rows.begin()) : std::nullopt;
   }
 
+  char separator;
   std::vector<Cells> rows = {{}};
   int last_ending = 0;
   bool is_whole;
@@ -68,7 +72,7 @@ struct Table {
 Table with_best_separator(std::string_view text) {
   std::optional<Table> best;
   size_t most_cells = 0;
-  for (const char separator : {',', ';', '\t', '|'}) {
+  for (const char separator : kSeparators) {
     Table table(text, separator);
     const std::optional<size_t> heading = table.heading();
     if (!heading || table.rows[*heading].size() <= most_cells) continue;
@@ -107,21 +111,39 @@ Record read_record(const Cells& heading, const Cells& cells) {
   return record;
 }
 
+bool is_no(const std::string& cell) {
+  return std::ranges::contains(std::array<std::string_view, 7>{"no", "n", "false", "0", "none", "n/a", "-"},
+                               fold_case(cell));
+}
+
 bool is_yes(const std::string& cell) {
-  const std::string word = fold_case(cell);
-  for (const char* yes : {"yes", "y", "true", "1", "x"}) {
-    if (word == yes) return true;
-  }
-  for (const char* no : {"no", "n", "false", "0"}) {
-    if (word == no) return false;
-  }
+  if (std::ranges::contains(std::array<std::string_view, 5>{"yes", "y", "true", "1", "x"}, fold_case(cell)))
+    return true;
+  if (is_no(cell)) return false;
   refuse("publish must be yes or no, not " + in_quotes(cell));
 }
 
+// As "Total: 3", "(3 rows)" or "# exported today".
+bool is_remark(const std::string& name) {
+  constexpr size_t kLongestStart = 100;
+  static const std::regex remark(R"(^(#|//|--)|:( |$)|^(grand |sub)?(totals?|sum|count)([ :=]|$)|^\(?\d+ \w+)");
+  return std::regex_search(fold_case(name).substr(0, kLongestStart), remark);
+}
+
+// A line that is not a row of the table would otherwise become a principal with a strange name.
+void check_is_name(const Record& record, char separator, bool follows_only_addresses) {
+  const std::string& name = record.at("principal");
+  const bool is_alone = record.size() == 1;
+  const auto is_other_separator = [&](char each) { return each != separator && name.contains(each); };
+  if (is_alone && std::ranges::any_of(kSeparators, is_other_separator))
+    refuse(in_quotes(name) + " has another separator than the heading's");
+  const bool stands_out = follows_only_addresses && name.contains(' ') && !name.contains('@');
+  if (std::ranges::none_of(decode_utf8(name, "a cell"), is_alphanumeric) ||
+      (is_alone && (is_remark(name) || stands_out)))
+    refuse(in_quotes(name) + " is not a name; remove any line that is not part of the table");
+}
+
 void add_rows(v1::ImportRequest& request, const Record& record, size_t number) {
-  if (!record.contains("principal")) refuse("it has no principal");
-  if (std::ranges::none_of(decode_utf8(record.at("principal"), "a cell"), is_alphanumeric))
-    refuse(in_quotes(record.at("principal")) + " is not a name; remove any line that is not part of the table");
   v1::ImportRequest::Row row;
   row.set_number(static_cast<uint32_t>(number));
   row.set_principal(record.at("principal"));
@@ -134,12 +156,16 @@ void add_rows(v1::ImportRequest& request, const Record& record, size_t number) {
     added.set_kind(kind);
     added.set_value(value);
   };
-  if (record.contains("identity")) grant(v1::Grant::KIND_IDENTITY, record.at("identity"));
+  if (record.contains("identity") && !is_no(record.at("identity")))
+    grant(v1::Grant::KIND_IDENTITY, record.at("identity"));
   if (record.contains("attrs")) grant(v1::Grant::KIND_ATTRIBUTES, record.at("attrs"));
   if (record.contains("policy")) grant(v1::Grant::KIND_POLICY, record.at("policy"));
   if (record.contains("publish") && is_yes(record.at("publish"))) grant(v1::Grant::KIND_PUBLISH, "");
   if (request.rows_size() != before) return;
-  record.contains("authority") ? grant(v1::Grant::KIND_SIGN, "") : request.mutable_rows()->Add(std::move(row));
+  // An authority alone permits signing, but not beside a cell that says no.
+  if (record.contains("authority") && !record.contains("publish") && !record.contains("identity"))
+    return grant(v1::Grant::KIND_SIGN, "");
+  request.mutable_rows()->Add(std::move(row));
 }
 
 }  // namespace
@@ -149,13 +175,16 @@ v1::ImportRequest read_import_table(std::string_view csv) {
   const Table table = with_best_separator(csv.starts_with("\xef\xbb\xbf") ? csv.substr(3) : csv);
   v1::ImportRequest request;
   Cells heading;
+  bool all_are_addresses = true;
   for (size_t i = *table.heading(); i < table.rows.size(); ++i) {
     try {
       if (heading.empty()) {
         heading = read_heading(table.rows[i]);
       } else if (const Record record = read_record(heading, table.rows[i]); !record.empty()) {
-        if (record.contains("principal") && fold_case(record.at("principal")) == kColumns[0])
-          refuse("it repeats the heading");
+        if (!record.contains("principal")) refuse("it has no principal");
+        if (fold_case(record.at("principal")) == kColumns[0]) refuse("it repeats the heading");
+        check_is_name(record, table.separator, all_are_addresses && !request.rows().empty());
+        all_are_addresses = all_are_addresses && record.at("principal").contains('@');
         add_rows(request, record, i + 1);
       }
     } catch (const Error& error) {

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "client/cli/commands.h"
+#include "client/cli/json_members.h"
 #include "client/cli/lines.h"
 #include "client/cli/terminal.h"
 #include "client/sdk/messages.h"
@@ -12,48 +13,59 @@
 namespace portcullis::commands {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 constexpr const char* kExample =
     R"(; without --attrs, a line is JSON such as {"attrs": "dept=ops", "message": "text"})";
 
+// What a string says, or any other value as it was written.
+std::string contents_of(std::string_view value) {
+  return value.starts_with('"') ? Json::parse(value).get<std::string>() : std::string(value);
+}
+
 // Text as --attrs takes it, or an object of names and values.
-std::string attributes_of(const Json& attributes) {
-  if (attributes.is_string()) return attributes;
-  if (!attributes.is_object()) throw Error(Fault::kInvalid, "\"attrs\" must be text or an object{}", kExample);
+std::string attributes_of(std::string_view attributes) {
+  if (attributes.starts_with('"')) return contents_of(attributes);
+  if (!attributes.starts_with('{')) throw Error(Fault::kInvalid, "\"attrs\" must be text or an object{}", kExample);
   std::string text;
-  for (const auto& [name, value] : attributes.items()) {
-    if (value.is_null()) continue;
-    if (value.is_structured()) throw Error(Fault::kInvalid, "the attribute {} must have one value", in_quotes(name));
+  for (const auto& [name, value] : members_of(attributes)) {
+    if (value == "null") continue;
+    if (value.starts_with('{') || value.starts_with('['))
+      throw Error(Fault::kInvalid, "the attribute {} must have one value", in_quotes(name));
     if (!text.empty()) text += ", ";
-    text += formatted("{}={}", quote_if_needed(name),
-                      value.is_string() ? quote_if_needed(value.get_ref<const std::string&>()) : value.dump());
+    text += formatted("{}={}", quote_if_needed(name), quote_if_needed(contents_of(value)));
   }
   return text;
 }
 
-Json parse_line(std::string_view line) {
-  // Writing a value out again recurses.
+void check_is_json(std::string_view line) {
   constexpr int kDeepest = 256;
   const auto within_depth = [](int depth, Json::parse_event_t, Json&) {
     if (depth > kDeepest) throw Error(Fault::kInvalid, "JSON is limited to a depth of 256");
     return true;
   };
   try {
-    return Json::parse(line, within_depth);
+    std::ignore = Json::parse(line, within_depth);
   } catch (const Json::exception&) {
     throw Error(Fault::kInvalid, "it is not valid JSON{}", kExample);
   }
 }
 
+std::string_view only_member(const std::vector<JsonMember>& members, const std::string& name) {
+  const auto count = std::ranges::count(members, name, &JsonMember::name);
+  if (count == 0) throw Error(Fault::kInvalid, R"(it needs "attrs" and "message"{})", kExample);
+  if (count > 1) throw Error(Fault::kInvalid, R"(it has "{}" twice)", name);
+  return std::ranges::find(members, name, &JsonMember::name)->text;
+}
+
 void publish_json(Publisher& publisher, std::string_view line) {
+  // Files that were joined end to end may have one at any line.
+  if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
   if (line.find_first_not_of(" \t") == std::string_view::npos) return;
-  const Json object = parse_line(line);
-  if (!object.contains("attrs") || !object.contains("message")) {
-    throw Error(Fault::kInvalid, R"(it needs "attrs" and "message"{})", kExample);
-  }
-  const Json& message = object["message"];
-  publisher.publish(attributes_of(object["attrs"]), message.is_string() ? message.get<std::string>() : message.dump());
+  check_is_json(line);
+  const std::vector<JsonMember> members = members_of(line);
+  const std::string_view message = only_member(members, "message");
+  publisher.publish(attributes_of(only_member(members, "attrs")), contents_of(message));
 }
 
 }  // namespace
