@@ -117,6 +117,11 @@ void enable_version(const Arguments& arguments) { set_state(arguments, Version::
 void disable_version(const Arguments& arguments) { set_state(arguments, Version::STATE_DISABLED); }
 void destroy_version(const Arguments& arguments) { set_state(arguments, Version::STATE_DESTROYED); }
 
+void require_purpose(const Arguments& arguments) {
+  const v1::Authority authority = Client(arguments.profile()).require_purpose(arguments.authority);
+  say(formatted("{} now signs only for a purpose.", in_quotes(authority.name())));
+}
+
 void show_authority(const Arguments& arguments) {
   const v1::Authority authority = Client(arguments.profile()).get_authority(arguments.authority);
   if (arguments.json) {
@@ -131,6 +136,9 @@ void show_authority(const Arguments& arguments) {
   }
   listing.finish();
   if (authority.rotate_every() != 0) std::cout << '\n' << describe_schedule(authority) << '\n';
+  if (authority.signs_without_purpose())
+    std::cout
+        << "\nIt signs without a purpose for clients of release 0.1.0, until `admin authority require-purpose`.\n";
   std::istringstream schema(authority.schema().empty() ? "" : "\n" + authority.schema());
   for (std::string line; std::getline(schema, line);) std::cout << printable(line) << '\n';
 }
@@ -151,7 +159,9 @@ void add_user(const Arguments& arguments) {
   if (!arguments.role.empty()) request.set_role(parse_role(arguments.role));
   request.set_same_person(arguments.same_person);
   request.set_new_person(arguments.new_person);
+  request.set_single_sign_on(arguments.single_sign_on);
   const Invitation invitation = Client(arguments.profile()).add_principal(request);
+  if (arguments.single_sign_on) return say(formatted("{} can now log in by single sign-on.", invitation.principal));
   say(formatted("Give this token to {} for `portcullis login`. It works once, until {}.", invitation.principal,
                 format_time(invitation.expires_at)));
   std::cout << invitation.token << '\n';
@@ -214,8 +224,10 @@ void import_table(const Arguments& arguments) {
     listing.add(item, {invitation.principal, invitation.token});
   }
   listing.finish();
-  say(formatted("Imported {} and {}.", counted(imported.invitations.size(), "new principal", "new principals"),
-                counted(imported.change.grants_size(), "grant", "grants")));
+  if (!std::cout.flush())
+    throw Error(Fault::kSystem, "cannot write the tokens; the import is done, and running it again gives new ones");
+  say(formatted("Imported {}, with tokens for {}.", counted(imported.change.grants_size(), "grant", "grants"),
+                counted(imported.invitations.size(), "new principal", "new principals")));
   announce_rotations(imported.change);
 }
 
@@ -224,6 +236,7 @@ void grant(const Arguments& arguments) {
   request.set_principal(canonical_identity(arguments.principal));
   *request.mutable_grant() = grant_of(arguments, v1::Grant::KIND_SIGN);
   request.set_from_now(arguments.from_now);
+  request.set_all_versions(arguments.all_versions);
   const v1::AccessChange change = Client(arguments.profile()).add_grant(request);
   for (const v1::Grant& added : change.grants()) {
     say(formatted("Granted to {} on {}", request.principal(), describe_with_scope(added)));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/sdk/profile.h"
+#include "client/sdk/signature.h"
 
 namespace portcullis {
 
@@ -16,6 +17,7 @@ struct Arguments {
   std::string scheme;
   std::string role;
   std::string bookmark;
+  std::string purpose{kFilePurpose};
   std::optional<std::string> identity;
   std::optional<std::string> schema_file;
   std::optional<std::string> policy;
@@ -46,6 +48,9 @@ struct Arguments {
   bool new_person = false;
   bool publish = false;
   bool from_now = false;
+  bool all_versions = false;
+  bool single_sign_on = false;
+  bool allow_new_readers = false;
   bool from_start = false;
   bool json = false;
 

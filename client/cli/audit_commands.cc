@@ -7,6 +7,8 @@
 #include "client/cli/terminal.h"
 #include "client/sdk/client.h"
 #include "client/sdk/clock.h"
+#include "client/sdk/output_guard.h"
+#include "client/sdk/streams.h"
 
 namespace portcullis::commands {
 namespace {
@@ -38,6 +40,7 @@ void list_audit(const Arguments& arguments) {
 }
 
 void export_audit(const Arguments& arguments) {
+  check_holds_no_secret(arguments.output.value_or("-"));
   OutputFile out(arguments.output.value_or("-"), Visibility::kOwnerOnly);
   std::string pending;
   const auto add = [&](const v1::AuditRecord& record) {
@@ -51,6 +54,7 @@ void export_audit(const Arguments& arguments) {
 }
 
 void verify_audit(const Arguments& arguments) {
+  check_separate_inputs(arguments.files);
   const auto checkpoint = arguments.checkpoint ? std::optional(AuditChain::parse(*arguments.checkpoint)) : std::nullopt;
   const AuditChain chain = arguments.files.empty() ? Client(arguments.profile()).verify_audit_log(checkpoint)
                                                    : verify_chain(

@@ -32,6 +32,7 @@ void enable_version(const Arguments& arguments);
 void disable_version(const Arguments& arguments);
 void destroy_version(const Arguments& arguments);
 void show_authority(const Arguments& arguments);
+void require_purpose(const Arguments& arguments);
 void list_authorities(const Arguments& arguments);
 void add_user(const Arguments& arguments);
 void list_users(const Arguments& arguments);

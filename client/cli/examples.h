@@ -35,6 +35,7 @@ inline void add_client_examples(CLI::App& program) {
           "portcullis admin authority disable mail 2",
           "portcullis admin authority enable mail 2",
           "portcullis admin authority destroy mail 2 --after 30d",
+          "portcullis admin authority require-purpose release",
           "portcullis admin user add ann@example.org >token.txt",
           "portcullis admin user list",
           "portcullis admin user revoke ann@example.org",

@@ -22,7 +22,8 @@ class Grammar {
                               ->type_name("ADDR");
     server->needs(
         login.add_option("--ca", a_.ca_fingerprint, "The fingerprint of its CA")->type_name("HEX")->needs(server));
-    command(app, "status", "Show whether the server is healthy, and if not, why", commands::status);
+    proxy(command(app, "status", "Show whether the server is healthy, and if not, why", commands::status),
+          "Also ask these proxies, as HOST:PORT with commas between them");
     listing(app, "whoami", "Show your name, role, certificate and grants", commands::whoami);
     add_key_commands(app);
     add_encryption_commands(app);
@@ -148,6 +149,8 @@ class Grammar {
     authority_or_public_file(reencrypt, 0);
     audience(reencrypt, 0);
     key_file(reencrypt);
+    reencrypt.add_flag("--allow-new-readers", a_.allow_new_readers,
+                       "Go on although someone who cannot read the files now may then");
     output(reencrypt, "Where to write (default: in place)");
     reencrypt.add_option("FILE", a_.files, "Encrypted files")->required();
   }
@@ -230,6 +233,8 @@ class Grammar {
     verify.add_option("--signature", a_.signature_file, "The signature")->type_name("SIG")->required();
     verify.add_option("--signer", a_.signer, "Accept only this principal's signature")->type_name("PRINCIPAL");
     verify.add_option("FILE", a_.input, "What was signed, or - for standard input")->required();
+    for (CLI::App* each : {&sign, &verify})
+      each->add_option("--purpose", a_.purpose, "What the signature is for (default: file)")->type_name("WORD");
   }
 
   void add_authority_commands(CLI::App& app) {
@@ -253,7 +258,9 @@ class Grammar {
                           .add_option_group("When")
                           ->require_option(1);
     when.add_option("--every", a_.duration, "The age, as 90d")->type_name("DURATION");
-    when.add_flag("--never")->description("End the schedule");
+    when.add_flag("--never")->description("End the schedule")->disable_flag_override();
+    named(command(app, "require-purpose", "Stop signing for clients of release 0.1.0, which name no purpose",
+                  commands::require_purpose));
 
     const auto of_version = [&](const char* name, const char* description, Command run) -> CLI::App& {
       CLI::App& subcommand = named(command(app, name, description, run));
@@ -275,6 +282,7 @@ class Grammar {
     add.add_flag("--same-person", a_.same_person, "Enrol another machine, or bring a revoked principal back");
     add.add_flag("--new-person", a_.new_person, "Give a revoked name to someone who gets no earlier version")
         ->excludes("--same-person");
+    add.add_flag("--sso", a_.single_sign_on, "They will log in by single sign-on, and get no token");
     listing(user, "list", "List the principals and their grants", commands::list_users);
     command(user, "revoke", "End a principal's access, and rotate what it had keys for", commands::revoke_user)
         .add_option("PRINCIPAL", a_.principal, "Its name")
@@ -298,14 +306,17 @@ class Grammar {
       authority(app)->required();
       CLI::App& kind = *app.add_option_group(heading)->require_option(0, 1);
       text(kind, "--identity", a_.identity, "For ibe: keys for this identity, or for *@domain")->type_name("PATTERN");
-      kind.add_flag("--publish", a_.publish, "For kp-abe: publishing through a proxy");
+      kind.add_flag("--publish", a_.publish, "For kp-abe: publishing through a proxy")
+          ->disable_flag_override();  // or --publish=no would be a grant to sign
       return kind;
     };
     CLI::App& grant = command(admin, "grant", "Let a principal have keys, sign or publish", commands::grant);
     CLI::App& kind = kinds(grant, "What to grant (default: signing)");
     attributes(kind, "For cp-abe: the holder's attributes, in place of any old ones");
     policy(kind, "For kp-abe: the holder's policy, in place of any old one");
-    grant.add_flag("--from-now", a_.from_now, "Rotate, and give no key for an earlier version");
+    grant.add_flag("--from-now", a_.from_now,
+                   "Rotate, and give them no key for an earlier version, under any later grant too");
+    grant.add_flag("--all-versions", a_.all_versions, "Lift that limit")->excludes("--from-now");
     kinds(command(admin, "ungrant", "Remove grants, and rotate if they gave keys", commands::ungrant),
           "What to remove (default: all)");
   }

@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/hex.hpp>
 #include <iostream>
+#include <set>
 
 #include "client/cli/commands.h"
 #include "client/cli/terminal.h"
@@ -9,6 +10,7 @@
 #include "client/sdk/clock.h"
 #include "client/sdk/login.h"
 #include "client/sdk/names.h"
+#include "client/sdk/proxy_client.h"
 #include "client/sdk/x509.h"
 #include "lattice/base/format.h"
 #include "lattice/policy/text.h"
@@ -18,23 +20,57 @@ namespace {
 
 Validity validity_in(const Profile& profile) { return validity_of(*certificate_from_pem(profile.certificate_pem)); }
 
-void check_server(Profile profile, const Address& address) {
+// After a renewal under a clock that was ahead, calls use the spare certificate.
+int64_t earliest_issue(const Profile& profile) {
+  const int64_t current = validity_in(profile).issued_at;
+  if (!exists(profile.spare_certificate_file())) return current;
+  return std::min(current, validity_of(*certificate_from_pem(read_file(profile.spare_certificate_file()))).issued_at);
+}
+
+void check_clocks_agree(int64_t server_time, const Address& address) {
+  constexpr int64_t kToleratedSeconds = 60;
+  if (const int64_t ahead = unix_now() - server_time; std::abs(ahead) > kToleratedSeconds) {
+    throw Error(Fault::kSystem, "this machine's clock is {} seconds {} {}; set whichever is wrong", std::abs(ahead),
+                ahead > 0 ? "ahead of" : "behind", address.text());
+  }
+}
+
+// gRPC says little of why it could not connect. Throws the cause, if it finds one.
+void diagnose(Profile profile, const Address& address) {
+  check_reachable(profile, address);
+  profile.certificate_pem.clear();  // which a server with a wrong clock refuses
+  v1::ServerClock clock;
+  try {
+    clock = Client(profile).clock();
+  } catch (const Error&) {
+    return;
+  }
+  if (!clock.problem().empty())
+    throw Error(Fault::kUnavailable, "{} is not healthy: {}", address.text(), clock.problem());
+  check_clocks_agree(clock.time(), address);
+}
+
+void check_proxy(const Profile& profile, const Address& address) {
+  const std::string problem = ProxyClient(profile, {address}).status().problem();
+  if (!problem.empty()) throw Error(Fault::kUnavailable, "the proxy at {} is not healthy: {}", address.text(), problem);
+  std::cout << "The proxy at " << address.text() << " is healthy\n";
+}
+
+void check_server(Profile profile, const Address& address, std::set<std::string>& warned) {
   profile.servers = {address};
   v1::ServerStatus status;
   try {
     status = Client(profile).status();
   } catch (const Error& error) {
-    // gRPC says little of why it could not connect.
-    if (error.fault() == Fault::kUnavailable) check_reachable(profile, address);
+    if (error.fault() == Fault::kUnavailable) diagnose(profile, address);
     throw;
+  }
+  for (const std::string& warning : status.warnings()) {
+    if (warned.insert(warning).second) say("Warning: " + warning);
   }
   if (!status.problem().empty())
     throw Error(Fault::kUnavailable, "{} is not healthy: {}", address.text(), status.problem());
-  constexpr int64_t kToleratedSeconds = 60;
-  if (const int64_t ahead = unix_now() - status.time(); std::abs(ahead) > kToleratedSeconds) {
-    throw Error(Fault::kSystem, "this machine's clock is {} seconds {} {}; set whichever is wrong", std::abs(ahead),
-                ahead > 0 ? "ahead of" : "behind", address.text());
-  }
+  check_clocks_agree(status.time(), address);
   std::cout << printable(formatted("{} is healthy: version {}, {} kernels", address.text(), status.server_version(),
                                    status.instruction_set()))
             << '\n';
@@ -58,19 +94,25 @@ void login(const Arguments& arguments) {
 
 void status(const Arguments& arguments) {
   const Profile profile = arguments.profile();
-  if (unix_now() < validity_in(profile).issued_at - kClockSkew.count()) {
+  if (unix_now() < earliest_issue(profile) - kClockSkew.count()) {
     throw Error(Fault::kSystem, "this machine's clock says {}, before its certificate was issued; set the clock",
                 format_time(unix_now()));
   }
   std::optional<Error> first_problem;
-  for (const Address& address : profile.servers) {
-    try {
-      check_server(profile, address);
-    } catch (const Error& error) {
-      if (first_problem) say(formatted("portcullis: {}", error.what()));
-      if (!first_problem) first_problem = error;
+  const auto check_each = [&](const std::vector<Address>& addresses, const auto& check) {
+    for (const Address& address : addresses) {
+      try {
+        check(address);
+      } catch (const Error& error) {
+        if (first_problem) say(formatted("portcullis: {}", error.what()));
+        if (!first_problem) first_problem = error;
+      }
     }
-  }
+  };
+  std::set<std::string> warned;
+  check_each(profile.servers, [&](const Address& address) { check_server(profile, address, warned); });
+  if (arguments.proxy)
+    check_each(parse_addresses(*arguments.proxy), [&](const Address& address) { check_proxy(profile, address); });
   if (first_problem) throw Error(*first_problem);
   std::cout << "The CA is " << hex(fingerprint_of(*certificate_from_pem(profile.ca_pem))) << '\n';
 }

@@ -2,14 +2,17 @@
 
 #include <google/protobuf/stubs/logging.h>
 #include <grpc/support/log.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
 
 #include "client/cli/help.h"
+#include "client/sdk/io.h"
 #include "lattice/base/error.h"
 #include "lattice/base/format.h"
 #include "lattice/policy/text.h"
@@ -35,6 +38,20 @@ ExitCode exit_code(Fault fault) {
   }
 }
 
+// As other programs end under `| head`: with no message, and a status that `pipefail` notices.
+void end_quietly_if_reader_has_left() {
+  pollfd output = {STDOUT_FILENO, 0, 0};
+  if (poll(&output, 1, 0) != 1 || (output.revents & POLLERR) == 0) return;
+  std::signal(SIGPIPE, SIG_DFL);
+  std::raise(SIGPIPE);
+}
+
+void clean_up_and_end(int signal) {
+  remove_unfinished_outputs();  // NOLINT(bugprone-signal-handler): it only calls unlink
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
 void prepare_process() {
   // Keys and plaintext stay out of core dumps.
   const rlimit no_core = {0, 0};
@@ -43,6 +60,9 @@ void prepare_process() {
   // A closed pipe or a file size limit is then an error to report and clean up after.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    if (std::signal(signal, clean_up_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);  // as under nohup
+  }
   // What these two libraries log also comes back as an error.
   gpr_set_log_function([](gpr_log_func_args*) {});
   google::protobuf::SetLogHandler(nullptr);
@@ -59,8 +79,10 @@ int run_guarded(const char* name, const std::function<void()>& work) {
   try {
     prepare_process();
     work();
-    return std::cout.flush() ? kDone : fail("cannot write standard output", kFailed);
+    if (!std::cout.flush()) throw Error(Fault::kSystem, "cannot write standard output");
+    return kDone;
   } catch (const Error& error) {
+    if (error.fault() == Fault::kSystem) end_quietly_if_reader_has_left();
     return fail(error.what(), exit_code(error.fault()));
   } catch (const std::exception& error) {
     return fail(error.what(), kFailed);
