@@ -41,10 +41,11 @@ std::vector<Stanza> wrap(const std::vector<Stanza>& phase) {
   return answers;
 }
 
-// A failure counts only if nothing else opens a file: with the server down, a later stanza may have a cached key.
+// A failure is mentioned only if nothing else opens a file: with the server down, a later stanza may have a cached key.
+// It is a message and not an error, after which age would not try its next identity.
 std::vector<Stanza> unwrap(const std::vector<Stanza>& phase) {
   std::vector<Stanza> answers;
-  std::exception_ptr failure;
+  std::string failure;
   const std::vector<Stanza> identities = commands(phase, "add-identity", 1);
   for (const Stanza& stanza : commands(phase, "recipient-stanza", 2)) {
     const std::vector<std::string> answer = {"file-key", stanza.words[1]};
@@ -53,12 +54,12 @@ std::vector<Stanza> unwrap(const std::vector<Stanza>& phase) {
       try {
         if (auto file_key = unwrap_file_key(identity.words[1], stanza.body))
           answers.push_back({answer, std::move(*file_key)});
-      } catch (const Error&) {
-        failure = std::current_exception();
+      } catch (const std::exception& error) {
+        failure = error.what();
       }
     }
   }
-  if (answers.empty() && failure) std::rethrow_exception(failure);
+  if (answers.empty() && !failure.empty()) answers.push_back({{"msg"}, printable(failure)});
   return answers;
 }
 

@@ -5,6 +5,8 @@
 #include "client/age/bech32.h"
 #include "client/age/recipient.h"
 #include "client/sdk/keyring.h"
+#include "client/sdk/known_versions.h"
+#include "client/sdk/streams.h"
 #include "client/sdk/x509.h"
 
 namespace portcullis {
@@ -19,8 +21,15 @@ std::string ca_of(const Profile& profile) {
 std::string version_of(const PublicFile& file) { return ByteView(file.for_encryption().key().fingerprint()).string(); }
 
 PublicFile read_public_file(const std::filesystem::path& path) {
-  InputFile file(path);
-  return PublicFile::read(file);
+  InputFile in(path);
+  PublicFile file = PublicFile::read(in);
+  check_not_outdated(file.for_encryption());
+  return file;
+}
+
+void check_stays(const std::filesystem::path& path) {
+  if (is_stream(path))
+    throw Error(Fault::kInvalid, "{} is a stream, and age will need to read it again later", path.string());
 }
 
 std::string encrypted(const PublicFile& file, const Audience& audience, ByteView plain) {
@@ -39,12 +48,14 @@ std::string recipient_for_authority(const Profile& profile, const std::string& a
 }
 
 std::string recipient_for_public_file(const std::filesystem::path& path, const Audience& audience) {
+  check_stays(path);
   const PublicFile file = read_public_file(path);
   encrypted(file, audience, {});
   return Recipient{version_of(file), absolute(path), audience}.encode();
 }
 
 std::string identity_for(const std::filesystem::path& path) {
+  check_stays(path);
   return absl::AsciiStrToUpper(encode_bech32(kIdentityPrefix, canonical(path).string()));
 }
 

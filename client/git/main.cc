@@ -36,14 +36,25 @@ Digest digest_of_input() {
   return digest_of(payload);
 }
 
+// git runs this from the top of the work tree, and a relative profile is meant from where the user ran git.
+fs::path profile_folder() {
+  fs::path folder = Profile::default_folder();
+  // The shell that ran git set the second, which differs under `git -C`.
+  for (const char* variable : {"GIT_PREFIX", "PWD"}) {
+    const char* base = std::getenv(variable);
+    if (base != nullptr && Profile::exists(base / folder)) return base / folder;
+  }
+  return folder;
+}
+
 void sign(const std::string& authority) {
   const Digest digest = digest_of_input();
   if (authority.contains('<')) throw Error(Fault::kInvalid, "set git's user.signingKey to the authority's name");
-  std::cout << to_armour(Client(Profile::load(Profile::default_folder())).sign(authority, digest));
+  std::cout << to_armour(Client(Profile::load(profile_folder())).sign(authority, digest, kGitPurpose));
   std::cerr << "[GNUPG:] BEGIN_SIGNING\n[GNUPG:] SIG_CREATED D\n";
 }
 
-std::optional<PublicFile> pinned_file_for(const v1::Signature& signature) {
+PublicFile pinned_file_for(const v1::Signature& signature) {
   for (const fs::path pinned : git_config("--type=path portcullis.publicFile")) {
     // A relative path would be in the work tree, which whoever made the commit controls.
     if (!pinned.is_absolute())
@@ -52,39 +63,54 @@ std::optional<PublicFile> pinned_file_for(const v1::Signature& signature) {
     PublicFile file = PublicFile::read(in);
     if (names_version(signature, file.for_verification().key())) return file;
   }
-  return std::nullopt;
+  throw Error(Fault::kDenied, "no portcullis.publicFile is for authority {} with this fingerprint",
+              describe_version(signature.authority(), signature.version()));
+}
+
+struct Evidence {
+  v1::Signature signature;
+  PublicFile file;
+  std::vector<std::string> signers;  // canonical patterns
+};
+
+// Whatever is missing here says nothing against the signature.
+Evidence gather(const fs::path& path) {
+  std::string key = "unknown";
+  try {
+    v1::Signature signature = from_armour(read_file(path));
+    key = hex(signature.fingerprint());
+    PublicFile file = pinned_file_for(signature);
+    std::vector<std::string> signers = git_config("portcullis.signer");
+    for (std::string& pattern : signers) pattern = canonical_identity_pattern(pattern);
+    return {std::move(signature), std::move(file), std::move(signers)};
+  } catch (const Error& error) {
+    std::println(std::cout, "[GNUPG:] ERRSIG {} unknown", key);
+    throw Error(error.fault(), "cannot check the signature: {}", error.what());
+  }
 }
 
 void check(const fs::path& path) {
   const Digest digest = digest_of_input();
   std::cout << "[GNUPG:] NEWSIG\n";
-  std::string verdict = "BADSIG unknown unknown";
+  const auto [signature, file, signers] = gather(path);
+  const std::string key = hex(signature.fingerprint());
+  const std::string who = printable(signature.signer());
   try {
-    const v1::Signature signature = from_armour(read_file(path));
-    const std::string key = hex(signature.fingerprint());
-    const std::string who = printable(signature.signer());
-    const std::string version = describe_version(signature.authority(), signature.version());
-    const std::optional<PublicFile> file = pinned_file_for(signature);
-    verdict = formatted("{} {} unknown", file ? "BADSIG" : "ERRSIG", key);
-    if (!file)
-      throw Error(Fault::kDenied, "no portcullis.publicFile is for authority {} with this fingerprint", version);
-    verify(file->for_verification(), signature, digest);
-    const std::vector<std::string> signers = git_config("portcullis.signer");
-    const auto allows = [&](const std::string& pattern) {
-      return identity_matches(canonical_identity_pattern(pattern), signature.signer());
-    };
+    verify(file.for_verification(), signature, digest, std::nullopt, kGitPurpose);
+    const auto allows = [&](const std::string& pattern) { return identity_matches(pattern, signature.signer()); };
     if (!signers.empty() && std::ranges::none_of(signers, allows))
       throw Error(Fault::kDenied, "{} is not a portcullis.signer", in_quotes(who));
-    const std::string time = format_time(signature.signed_at());
-    std::println(std::cout, "[GNUPG:] GOODSIG {} {}", key, who);
-    // The fingerprint, the date, the time and no expiry. With the fingerprint alone, git skips the next line.
-    std::println(std::cout, "[GNUPG:] VALIDSIG {} {} {} 0", key, time.substr(0, time.find('T')), signature.signed_at());
-    std::println(std::cout, "[GNUPG:] TRUST_FULLY 0");
-    std::println(std::cerr, "Good signature by {} at {}, from authority {}", who, time, version);
   } catch (const Error&) {
-    std::println(std::cout, "[GNUPG:] {}", verdict);
+    std::println(std::cout, "[GNUPG:] BADSIG {} unknown", key);
     throw;
   }
+  const std::string time = format_time(signature.signed_at());
+  std::println(std::cout, "[GNUPG:] GOODSIG {} {}", key, who);
+  // The fingerprint, the date, the time and no expiry. With the fingerprint alone, git skips the next line.
+  std::println(std::cout, "[GNUPG:] VALIDSIG {} {} {} 0", key, time.substr(0, time.find('T')), signature.signed_at());
+  std::println(std::cout, "[GNUPG:] TRUST_FULLY 0");
+  std::println(std::cerr, "Good signature by {} at {}, from authority {}", who, time,
+               describe_version(signature.authority(), signature.version()));
 }
 
 void run(std::span<char*> arguments) {

@@ -85,6 +85,12 @@ void subscribe(const std::string& proxy, const std::string& authority, nb::handl
   subscription.start = from_start ? v1::Position() : bookmark.load();
   Subscriber subscriber(profile, parse_addresses(proxy), subscription);
   Callbacks callbacks(on_message, on_loss, bookmark);
+  if (!bookmark.is_held()) {
+    const nb::gil_scoped_acquire gil;
+    constexpr const char* kWarning =
+        "another subscriber has this bookmark, so this one keeps none; name its own with `bookmark`";
+    if (PyErr_WarnEx(PyExc_RuntimeWarning, kWarning, 1) != 0) throw nb::python_error();
+  }
   const auto keep_place = [&] {
     if (subscriber.position() && !subscriber.position()->stream().empty()) bookmark.save(*subscriber.position());
   };

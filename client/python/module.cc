@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "client/python/messages.h"
+#include "client/python/public_object.h"
 #include "client/python/streams.h"
 #include "client/sdk/encrypted_file.h"
 #include "client/sdk/keyring.h"
@@ -77,31 +78,33 @@ void bind_decryption(nb::class_<Class>& bound, auto finder_of) {
 }
 
 void bind_public_file(nb::module_& module) {
-  const auto work = [](const PublicFile& self, Audience audience) {
+  const auto work = [](const PublicObject& self, Audience audience) {
     return [&self, audience = std::move(audience)](Source& in, Sink& out) {
-      encrypt(self.for_encryption(), audience, in, out);
+      encrypt(*self.for_encryption(), audience, in, out);
     };
   };
-  bind_file<PublicFile>(module, "PublicFile")
+  bind_file<PublicObject>(module, "PublicFile")
       .def(
           "encrypt",
-          [work](const PublicFile& self, nb::handle data, const Names& to, const Text& policy, const Text& attrs) {
+          [work](const PublicObject& self, nb::handle data, const Names& to, const Text& policy, const Text& attrs) {
             return transform(data, work(self, audience_of(to, policy, attrs)));
           },
           "data"_a, nb::kw_only(), "to"_a = nb::none(), "policy"_a = nb::none(), "attrs"_a = nb::none())
       .def(
           "encrypt_stream",
-          [work](const PublicFile& self, nb::handle in, nb::handle out, const Names& to, const Text& policy,
+          [work](const PublicObject& self, nb::handle in, nb::handle out, const Names& to, const Text& policy,
                  const Text& attrs) { transform_stream(in, out, work(self, audience_of(to, policy, attrs))); },
           "source"_a, "target"_a, nb::kw_only(), "to"_a = nb::none(), "policy"_a = nb::none(), "attrs"_a = nb::none())
       .def(
           "verify",
-          [](const PublicFile& self, nb::handle data, nb::handle encoded, const Text& signer) {
+          [](const PublicObject& self, nb::handle data, nb::handle encoded, const Text& signer,
+             const std::string& purpose) {
             const v1::Signature signature = with_source(encoded, read_signature);
-            with_source(data, [&](Source& in) { verify(self.for_verification(), signature, digest_of(in), signer); });
+            with_source(
+                data, [&](Source& in) { verify(self.for_verification(), signature, digest_of(in), signer, purpose); });
             return signature.signer();
           },
-          "data"_a, "signature"_a, nb::kw_only(), "signer"_a = nb::none());
+          "data"_a, "signature"_a, nb::kw_only(), "signer"_a = nb::none(), "purpose"_a = std::string(kFilePurpose));
 }
 
 void bind_client(nb::module_& module) {
@@ -110,7 +113,7 @@ void bind_client(nb::module_& module) {
       .def(
           "public",
           [](const Session& self, const std::string& authority) {
-            return PublicFile(self.client.public_parameters(authority));
+            return PublicObject(self.client, self.profile.folder, authority);
           },
           "authority"_a, WithoutGil())
       .def(
@@ -127,11 +130,12 @@ void bind_client(nb::module_& module) {
           WithoutGil())
       .def(
           "sign",
-          [](const Session& self, const std::string& authority, nb::handle data) {
-            return transform(
-                data, [&](Source& in, Sink& out) { write_signature(out, self.client.sign(authority, digest_of(in))); });
+          [](const Session& self, const std::string& authority, nb::handle data, const std::string& purpose) {
+            return transform(data, [&](Source& in, Sink& out) {
+              write_signature(out, self.client.sign(authority, digest_of(in), purpose));
+            });
           },
-          "authority"_a, "data"_a);
+          "authority"_a, "data"_a, nb::kw_only(), "purpose"_a = std::string(kFilePurpose));
   bind_decryption(bound, [](const Session& self) {
     return [&self](const v1::EncryptedHeader& header) { return Keyring(self.profile).find(header); };
   });

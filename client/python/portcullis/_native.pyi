@@ -7,7 +7,10 @@ _Input: TypeAlias = _Bytes | IO[bytes]
 _Folder: TypeAlias = str | PathLike[str] | None
 
 class PublicFile:
-    """One version of an authority. It works offline, and encrypts for 30 days."""
+    """One version of an authority. It works offline, and encrypts for 30 days.
+
+    It refuses to encrypt once the profile has seen a newer version that it cannot fetch.
+    """
 
     @staticmethod
     def from_bytes(data: _Input) -> PublicFile: ...
@@ -30,7 +33,7 @@ class PublicFile:
         policy: str | None = None,
         attrs: str | None = None,
     ) -> None: ...
-    def verify(self, data: _Input, signature: _Input, *, signer: str | None = None) -> str:
+    def verify(self, data: _Input, signature: _Input, *, signer: str | None = None, purpose: str = "file") -> str:
         """Returns who signed, or raises DamagedError."""
 
 class Key:
@@ -46,11 +49,11 @@ class Client:
 
     def __init__(self, profile: _Folder = None) -> None: ...
     def public(self, authority: str) -> PublicFile:
-        """The newest version. Ask again to follow a rotation."""
+        """The newest version. Its `encrypt` follows rotations for as long as the server can be reached."""
     def key(
         self, authority: str, *, identity: str | None = None, policy: str | None = None, version: int = 0
     ) -> Key: ...
-    def sign(self, authority: str, data: _Input) -> bytes: ...
+    def sign(self, authority: str, data: _Input, *, purpose: str = "file") -> bytes: ...
     def decrypt(self, data: _Input) -> bytes:
         """Fetches the key that it needs, and caches it in the profile."""
     def decrypt_stream(self, source: _Input, target: IO[bytes]) -> None: ...
