@@ -24,7 +24,8 @@ print(json.dumps({"groups": [{"name": "dashboard", "rules": rules}]}))
 PYTHON
 promtool check rules "$scratch/panels.yaml"
 
-POSTGRES_PASSWORD=check docker-compose -f compose/compose.yaml config --quiet
+POSTGRES_PASSWORD=check docker-compose -f compose/compose.yaml config >"$scratch/compose.yaml"
+[ "$(grep -c '^ *build:' "$scratch/compose.yaml")" = 1 ]
 
 values=(--set server.database=postgresql://portcullis@db/portcullis --set proxy.replicas=2 --set proxy.gpu=true)
 helm lint --quiet --strict helm/portcullis "${values[@]}"

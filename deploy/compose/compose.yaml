@@ -1,7 +1,7 @@
 # Two replicas, PostgreSQL, NATS, a proxy and Prometheus on one machine. docs/operations.md has the steps.
 x-portcullis: &portcullis
   image: portcullis
-  build: {context: ../.., dockerfile: deploy/Containerfile}
+  pull_policy: never
   restart: unless-stopped
   read_only: true
   tmpfs: [/tmp]
@@ -25,6 +25,8 @@ x-replica: &replica
 services:
   replica-1:
     <<: *replica
+    # For all three services. Builds run at once, and two that give the same tag collide.
+    build: {context: ../.., dockerfile: deploy/Containerfile}
     ports: ["127.0.0.1:8470:8470"]
   replica-2:
     <<: *replica

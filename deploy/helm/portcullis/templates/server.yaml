@@ -8,6 +8,7 @@ metadata:
 data:
   server.toml: |
     addresses = {{ join "," $addresses | quote }}
+    replicas = {{ .Values.server.replicas }}
     listen = "[::]:8470"
     metrics_listen = "0.0.0.0:8471"
     database = {{ required "set server.database" .Values.server.database | quote }}
