@@ -105,12 +105,17 @@ set(pytest ${CMAKE_COMMAND} -E env PORTCULLIS_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTO
            PYTHONPATH=${PROJECT_BINARY_DIR}/python --modify LD_LIBRARY_PATH=path_list_prepend:${cxx_runtime}
            ${PYTHON} -B -m pytest -q -p no:cacheprovider)
 # Those that depend on the database run on both kinds.
+add_library(strict_token MODULE support/strict_token.cc)
+pkg_check_modules(pkcs11_header REQUIRED p11-kit-1)
+target_include_directories(strict_token SYSTEM PRIVATE ${pkcs11_header_INCLUDE_DIRS})
+set_target_properties(strict_token PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
 file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(file IN LISTS end_to_end)
   cmake_path(GET file STEM name)
   string(REPLACE test_ e2e_ name ${name})
   add_check(${name} "" ${pytest} ${file})
-  if(name MATCHES "backup|devices|faults|forgery|golden|import|life_cycle|policies|replicas|server|sso")
+  if(name MATCHES "backup|devices|faults|forgery|golden|import|life_cycle|old_versions|policies|replicas|rollback|server|sso")
     add_check(${name}_postgres "" ${with_postgres} ${pytest} ${file})
   endif()
 endforeach()
@@ -141,7 +146,7 @@ endif()
 # For `./dev test-sanitized`: those that need a plain build, and those that run threads.
 get_directory_property(checks TESTS)
 foreach(name IN LISTS checks)
-  if(name MATCHES "^(constant_time|no_division|e2e_(packages|python|docs|toolchain))")
+  if(name MATCHES "^(constant_time|no_division|e2e_(clock|packages|python|docs|toolchain))")
     set_tests_properties(${name} PROPERTIES LABELS plain)
   elseif(name MATCHES "^(abe_avx2|gpu_on_host|server|proxy|e2e_(messages|proxy|replicas|server))")
     set_tests_properties(${name} PROPERTIES LABELS threads)

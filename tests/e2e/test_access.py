@@ -17,19 +17,23 @@ ANYONE = ENROLLED | {"no certificate", "revoked"}
 
 # Who gets as far as the request being read. Grants are checked after that.
 ADMITTED = {
-    "EnrolmentService": (ANYONE, "Enrol SignIn"),
-    "KeyService": (ENROLLED, "GetPublicParameters IssueKeys Sign GetCaller CheckProxy GetStatus RenewCertificate"),
+    "EnrolmentService": (ANYONE, "Enrol SignIn GetClock"),
+    "KeyService": (
+        ENROLLED,
+        "GetPublicParameters IssueKeys Sign GetCaller CheckProxy GetStatus RenewCertificate GetLease CheckDoubtfulName",
+    ),
     "CallerService": ({"proxy"}, "IdentifyCaller"),
     "AdminService": (
         {"admin"},
         "CreateAuthority RotateAuthority ScheduleRotation SetVersionState GetAuthority ListAuthorities AddPrincipal"
-        " ListPrincipals RevokePrincipal ConfirmPrincipals SetRateLimit Import AddGrant RemoveGrants ListAuditRecords",
+        " ListPrincipals RevokePrincipal ConfirmPrincipals SetRateLimit Import AddGrant RemoveGrants ListAuditRecords"
+        " RequirePurpose",
     ),
     "DeviceService": (
         ENROLLED,
         "GetDeviceKey RegisterDevice ConfigureDevice BeginProvisioning FinishProvisioning OpenReadings SealCommands",
     ),
-    "ProxyService": (ENROLLED, "Evaluate PutCapsule Publish Subscribe"),
+    "ProxyService": (ENROLLED, "Evaluate PutCapsule Publish Subscribe GetProxyStatus"),
 }
 ROWS = {(service, method): callers for service, (callers, methods) in ADMITTED.items() for method in methods.split()}
 

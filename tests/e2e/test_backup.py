@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import Cli, Server, new_database, only_on_postgres, run, wait_until
+from conftest import BIN, Cli, Server, new_database, only_on_postgres, run, wait_until
 
 TO_ANN = ("encrypt", "--authority", "mail", "--to", "ann@example.org")
 
@@ -158,3 +158,17 @@ def test_the_seal_key_moves_to_a_command_a_token_and_a_file(server, ann, token_k
     server.local("reseal", "--seal-key", token_key)
     Path("pin").write_text("000000")
     server.local("run", code=1, says="cannot log in")
+
+
+def test_a_token_that_makes_its_own_nonce_and_a_wrong_pin_that_is_tried_once(server, token_key):
+    strict = token_key.replace("/usr/lib/softhsm/libsofthsm2.so", str(BIN.parent / "lib/strict_token.so"))
+    server.local("reseal", "--seal-key", strict)
+    server.restart()
+    server.kill()
+    Path("logins").unlink()
+    Path("pin").write_text("000000")
+    for _ in range(3):
+        server.local("run", code=1, says="cannot log in")
+    assert Path("logins").read_text() == "x"
+    Path("pin").write_text("123456")
+    server.restart()

@@ -2,7 +2,12 @@
 
 import base64
 import json
+import os
+import pty
+import select
 import subprocess
+import termios
+import time
 from pathlib import Path
 
 import pytest
@@ -157,3 +162,45 @@ def test_a_port_that_is_not_one(plant):
     Path("file").touch()
     for port in ("missing", "file"):
         plant.relay("device", "provision", "--port", port, code=1, says="serial port")
+
+
+def test_no_nonce_is_used_again_after_a_restore_whatever_the_clock(plant, start):
+    def positions(count):
+        sealed = plant.backend("device", "write", PUMP, stdin=b"led on\n" * count).split()
+        return {base64.b64decode(command)[:8] for command in sealed}
+
+    plant.start()
+    reading = plant.relay("device", "read", *plant.board.port, "--sealed", "--count", 1)
+    with plant.server.database() as db:
+        db.execute(f"UPDATE devices SET last_command = {2**62}")  # as a clock that was once ahead leaves it
+    plant.server.local("backup", "-o", "backup")
+    plant.backend("device", "read", stdin=reading)
+    used, server = positions(5), plant.server
+    for folder in ("first", "second"):
+        server.kill()
+        run("portcullis-server", "restore", "--dir", folder, "--seal-key", "server/seal.key", *new_database(), "backup")
+        server = start(Server, folder, server.address)
+        server.admin("user", "confirm", "--all")
+        fresh = positions(5)
+        assert len(fresh - used) == 5
+        used |= fresh
+    plant.write(b"led on")
+    plant.backend("device", "read", stdin=reading, code=3, says="replayed")
+
+
+@only_on_sqlite
+def test_a_board_that_resets_hears_nothing_for_two_seconds_and_is_not_reset_again(server, start):
+    board, port = pty.openpty()
+    settings = termios.tcgetattr(port)
+    settings[2] |= termios.HUPCL
+    termios.tcsetattr(port, termios.TCSANOW, settings)
+    started = time.monotonic()
+    start(
+        Process,
+        [BIN / "portcullis", "--profile", server.cli.profile, "device", "provision", "--port", os.ttyname(port)],
+    )
+    assert select.select([board], [], [], 10)[0]
+    assert time.monotonic() - started >= 2
+    assert not termios.tcgetattr(port)[2] & termios.HUPCL
+    os.close(board)
+    os.close(port)

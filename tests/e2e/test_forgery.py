@@ -7,7 +7,7 @@ from pathlib import Path
 
 import grpc
 import pytest
-from conftest import alter_frame, stock_channel
+from conftest import alter_frame, field, stock_channel
 from messaging import Deployment, Nats
 
 INVISIBLE = [
@@ -33,12 +33,6 @@ def assert_is_plain(output):
     text = output.decode() if isinstance(output, bytes) else output
     assert not [c for c in text if c != "\n" and unicodedata.category(c) in ("Cc", "Cf", "Zl", "Zp")]
     assert not re.search("^FORGED", text, re.MULTILINE)
-
-
-def field(number, text):
-    """A short string in Protobuf's encoding."""
-    data = text if isinstance(text, bytes) else text.encode()
-    return bytes([number << 3 | 2, len(data)]) + data
 
 
 @pytest.mark.parametrize("text", INVISIBLE)

@@ -50,8 +50,7 @@ def stored_profile(address="127.0.0.1:1"):
 def server(request, start):
     request.param()
     server = start(Server)
-    server.cli = Cli("new-admin")
-    server.cli("login", stdin=server.local("recover-admin", "--address", server.address))
+    server.recover_admin()
     server.admin("user", "confirm", "--all")
     return server
 

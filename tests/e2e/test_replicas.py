@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import Cli, Daemon, Server, new_database, run
+from conftest import Cli, Daemon, Server, new_database, only_on_postgres, run, sql, wait_until
 
 SIGN = ("sign", "--authority", "release", "-")
 
@@ -89,3 +89,41 @@ def test_replicas_with_given_settings_set_up_one_installation(start):
     admin = Cli("profiles/admin")
     admin("login", stdin=run("portcullis-server", "recover-admin", "--dir", "given", "--address", first.address))
     through(admin, second)("admin", "audit", "verify")
+
+
+@only_on_postgres
+def test_status_and_a_metric_tell_of_a_replica_that_has_stopped(server, replica):
+    def replicas_known():
+        with server.database() as db:
+            db.execute("SELECT count(*) FROM heartbeats")
+            return db.fetchone()[0]
+
+    wait_until(lambda: replicas_known() == 2)
+    replica.kill()
+    wait_until(lambda: server.metrics()["replicas_absent"] == 1, 30)
+    server.cli("status", says=f":{replica.address.split(':')[1]}); `replicas`")
+
+
+@only_on_postgres
+def test_only_setting_up_needs_the_right_to_create_tables(start):
+    location = new_database()[1]
+    role = location.rsplit("/", 1)[1]
+    with sql(location) as db:
+        db.execute(f"CREATE ROLE {role} LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+        init = (
+            "portcullis-server",
+            "init",
+            "--dir",
+            "limited",
+            "--name",
+            "localhost",
+            "--database",
+            f"{location}?user={role}",
+        )
+        run(*init, code=1, says="CREATE on the schema")
+        db.execute(f"GRANT CREATE ON SCHEMA public TO {role}")
+        run(*init)
+        db.execute(f"REVOKE CREATE ON SCHEMA public FROM {role}")
+    settings = Path("limited/server.toml")
+    settings.write_text(settings.read_text().replace("127.0.0.1:8471", ""))
+    start(Server, "limited").admin("authority", "create", "mail", "--scheme", "ibe")
