@@ -1,9 +1,10 @@
 """Principals and grants from a spreadsheet."""
 
 import json
+from pathlib import Path
 
 import pytest
-from conftest import CP_SCHEMA, KP_SCHEMA, Cli
+from conftest import CP_SCHEMA, KP_SCHEMA, Cli, shell
 
 TABLE = """principal,role,authority,attrs,policy,identity,publish
 ann@example.org,admin,docs,"dept=""R and D"", level=3",,,
@@ -50,7 +51,8 @@ def test_a_table_gives_the_same_however_it_was_saved(abe, text):
     assert everyone(abe) == EXPECTED
     assert [each["principal"] for each in invitations] == ["ann@example.org", "zoë", "007"]
     Cli("new")("login", stdin=invitations[1]["token"].encode(), says="zoë")
-    assert json.loads(abe.admin("import", "-", "--json", stdin=text.encode())) == []
+    again = json.loads(abe.admin("import", "-", "--json", stdin=text.encode()))
+    assert [each["principal"] for each in again] == ["ann@example.org", "007"]
     assert everyone(abe) == EXPECTED
 
 
@@ -69,6 +71,11 @@ def test_one_bad_row_imports_nothing(abe):
         (TABLE + "bob,,events,,,,maybe\n", "yes or no"),
         (TABLE + 'bob,,docs,dept="ops",,,\n', "row 7: a cell with quotes"),
         (TABLE + TABLE, "repeats the heading"),
+        (TABLE + "bob;;release;;;;\n", "row 7: 'bob;;release;;;;' has another separator"),
+        ("principal;role\nann;admin\nbob,admin\n", "row 3: 'bob,admin' has another separator"),
+        (TABLE + "Total: 3\n", "row 7: 'Total: 3' is not a name"),
+        (TABLE + "(5 rows),,,,,,\n", "row 7: '(5 rows)' is not a name"),
+        ("principal\nann@example.org\nGesamt 1\n", "row 3: 'Gesamt 1' is not a name"),
         ("principal,authority,attrs\nbob,docs,dept=ops, nurse\n", "under no heading"),
         (TABLE.replace("attrs", "atrs"), "unknown column 'atrs'"),
         ("name\nbob\n", "heading `principal`"),
@@ -87,3 +94,26 @@ def test_the_largest_import_rotates_once(abe):
     abe.admin("import", "-", stdin=f"principal,authority,attrs\n{rows}".encode(), says="4998 new principals")
     assert len(abe.versions("docs")) == 2
     assert len(everyone(abe)) == 5001
+
+
+def test_a_cell_that_says_no_grants_nothing(abe):
+    table = "principal,authority,identity,publish\nann,release,,no\nann,events,,FALSE\nann,mail,no,\nJane Doe,,,\n"
+    abe.admin("import", "-", stdin=table.encode())
+    assert everyone(abe)["ann"] == everyone(abe)["jane doe"] == ("ROLE_USER", [])
+    abe.admin("grant", "ann", "--authority", "release", "--publish=no", code=2)
+
+
+def test_lost_tokens_are_given_again_and_others_stay_valid(abe):
+    Path("staff.csv").write_text("principal\nann\nbob\n")
+    lost = shell(f"portcullis --profile {abe.cli.profile} admin import staff.csv >/dev/full")
+    assert (lost.returncode, b"running it again" in lost.stderr) == (1, True)
+    first, second = (abe.cli.json("admin", "import", "staff.csv") for _ in range(2))
+    Cli("ann")("login", stdin=first[0]["token"].encode())
+    Cli("thief")("login", stdin=second[0]["token"].encode(), code=3)
+    Cli("bob")("login", stdin=second[1]["token"].encode())
+    assert abe.cli.json("admin", "import", "staff.csv") == []
+
+
+def test_a_row_counts_once_however_many_grants_it_has(abe):
+    rows = "".join(f"user{i},events,nurse,yes\n" for i in range(2501))
+    abe.admin("import", "-", stdin=f"principal,authority,policy,publish\n{rows}".encode(), says="5002 grants")

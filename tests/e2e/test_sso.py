@@ -20,6 +20,7 @@ SETTINGS = """
 [oidc]
 issuer = "{}"
 audience = "portcullis"
+domains = ["Example.org"]
 certificate_lifetime = "{}"
 [oidc.attributes.docs]
 dept = "department"
@@ -77,7 +78,7 @@ class Issuer(ThreadingHTTPServer):
             "exp": now + 300,
             "jti": uuid.uuid4().hex,
         }
-        claims |= {"email": "Ann@example.org", "email_verified": True, "department": "ops"}
+        claims |= {"email": "Ann@example.org", "email_verified": True, "department": "ops", "groups": []}
         return {name: value for name, value in (claims | changed).items() if value is not None}
 
     def token(self, key=None, headers=None, **changed):
@@ -128,7 +129,7 @@ def test_claims_become_attributes_and_a_change_narrows(server, issuer, sign_in):
     ann("decrypt", stdin=ann(*encrypt), code=3)
     sign_in(issuer.token(department=["ops", "eng"]), code=3, says="one value")
     sign_in(issuer.token(_claim_names={"groups": "elsewhere"}), code=3, says="only refers")
-    sign_in(issuer.token(department=None))
+    sign_in(issuer.token(department=None, groups=None))
     assert attributes() == []
 
 
@@ -150,7 +151,16 @@ def test_tokens_that_must_be_refused(server, issuer, sign_in):
         (issuer.token(nbf=now + 600), "not valid yet"),
         (issuer.token(email_verified=False), "not verified"),
         (issuer.token(email=None), "no claim 'email'"),
-        (issuer.token(email="admin"), "enrols with a join token"),
+        (issuer.token(email="eve@other.example"), "domains"),
+        (issuer.token(email="eve@sub.example.org"), "domains"),
+        (issuer.token(email="admin"), "domains"),
+        (issuer.token(azp="other"), "another party"),
+        (issuer.token(client_id="other"), "another party"),
+        (issuer.token(headers={"typ": "at+jwt"}), "not an ID token"),
+        (issuer.token(headers={"typ": "application/AT+JWT"}), "not an ID token"),
+        (issuer.token(typ="Bearer"), "not an ID token"),
+        (issuer.token(token_use="access"), "not an ID token"),
+        (issuer.token(events={"logout": {}}), "not an ID token"),
         (issuer.token(stranger), "not signed by the issuer"),
         (
             issuer.token(stranger, {"jwk": public_jwk(stranger), "jku": issuer.url + "/bait"}),
@@ -164,12 +174,12 @@ def test_tokens_that_must_be_refused(server, issuer, sign_in):
         sign_in(token, code=3, says=cause)
     assert "/bait" not in issuer.requests
     assert [each["name"] for each in server.cli.json("admin", "user", "list")] == ["admin"]
-    token = issuer.token(aud=["other", "portcullis"], azp="portcullis", padding="p" * 48500)
+    token = issuer.token(aud=["other", "portcullis"], azp="portcullis", padding="p" * 48480)
     assert 65000 < len(token) <= 65536
     Cli("ann")("login", stdin=token.encode(), code=2, says="--server")
     sign_in(token)
     sign_in(token, "thief", code=3, says="used this ID token")
-    sign_in(issuer.token(email="bob", sub="2"), code=1, says="name another")
+    sign_in(issuer.token(email="bob@example.org", sub="2"), code=1, says="name another")
     assert token not in server.log.read_text()
 
 
@@ -218,4 +228,52 @@ def test_newcomers_are_held_after_a_restore(server, issuer, sign_in, start):
     ann("status", code=3, says="is held")
     again.admin("user", "confirm", "--all")
     ann("status")
-    sign_in(issuer.token(email="bob", sub="2"), "bob")("status")
+    sign_in(issuer.token(email="bob@example.org", sub="2"), "bob")("status")
+
+
+def test_a_claim_that_cannot_be_read_is_never_no(server, issuer, sign_in):
+    for claims in [
+        {"groups": [{"name": "nurses"}]},
+        {"groups": {"nurses": True}},
+        {"groups": [["nurses"]]},
+        {"groups": True},
+        {"groups": ["Nurses"]},
+        {"groups": "staff,nurses"},
+        {"groups": None, "Groups": ["nurses"]},
+        {"groups": None, "hasgroups": True},
+    ]:
+        sign_in(issuer.token(**claims), code=3, says="the claim 'groups'")
+    sign_in(issuer.token())
+    assert granted(server.cli.json("admin", "user", "list")) == ["dept=ops"]
+    sign_in(issuer.token(groups=None))
+    assert granted(server.cli.json("admin", "user", "list")) == []
+
+    server.settings.write_text(server.settings.read_text().replace('"nurses"', '"nurses", missing = false'))
+    server.restart()
+    sign_in(issuer.token(groups=None))
+    assert granted(server.cli.json("admin", "user", "list")) == ["dept=ops"]
+    sign_in(issuer.token(groups=None, hasgroups="true"), code=3, says="the claim 'groups'")
+
+
+def test_the_settings_must_say_whose_accounts_count(server, issuer, sign_in):
+    settings = server.settings.read_text()
+    server.settings.write_text(settings.replace('domains = ["Example.org"]', ""))
+    server.local("run", "--listen", "127.0.0.1:0", code=2, says="domains", prefix=("timeout", "10"))
+    server.local("backup", "-o", "backup")
+    server.settings.write_text(
+        settings.replace("domains =", 'require = { hd = "example.org", tid = ["a", "b"] }\ndomains =')
+    )
+    server.restart()
+    sign_in(issuer.token(tid="a"), code=3, says="'hd'")
+    sign_in(issuer.token(hd="example.org", tid="c"), code=3, says="'tid'")
+    sign_in(issuer.token(hd="example.org", tid="b"))
+
+
+def test_an_admins_name_is_not_taken_unless_it_was_added_for_single_sign_on(server, issuer, sign_in):
+    server.enrol("bob@example.org")
+    sign_in(issuer.token(email="bob@example.org", sub="2"), code=3, says="enrols with a join token")
+    server.admin("user", "add", "ann@example.org", "--role", "admin")
+    sign_in(issuer.token(), code=3, says="--sso")
+    assert server.admin("user", "add", "ann@example.org", "--role", "admin", "--sso") == b""
+    sign_in(issuer.token())("admin", "user", "list")
+    sign_in(issuer.token())
