@@ -16,7 +16,7 @@ from pathlib import Path
 
 import portcullis
 import pytest
-from conftest import CP_SCHEMA, stock_channel, wait_until
+from conftest import CP_SCHEMA, field, stock_channel, wait_until
 from messaging import Deployment, Nats
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", "1800"))
@@ -90,7 +90,7 @@ def stall(stack, server, profile):
     host, port = server.address.rsplit(":", 1)
     stack.enter_context(socket.create_connection((host, int(port))))
     channel = stack.enter_context(stock_channel(profile, server.address, options=[("grpc.http2.bdp_probe", 0)]))
-    request = b"\x0a\x07release" + (b"\x12\x20" + bytes(32)) * 256
+    request = field(1, "release") + field(2, bytes(32)) * 256 + field(3, "file")
     stack.callback(channel.unary_stream("/portcullis.v1.KeyService/Sign")(request).cancel)
 
 

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -39,7 +38,7 @@ def test_only_matching_subscribers_read_and_the_broker_holds_no_plaintext(world,
             ({"dept": "ops", "topic": "db", "level": 7, "day": "2027-05-01"}, {"secret": [3]}),
         )
     )
-    last = '{"secret":[3]}'
+    last = '{"secret": [3]}'
     wait_until(lambda: all(last in each.lines() for each in live))
     assert [each.lines() for each in live] == [["secret one", last], ["secret two", last], [last]]
     assert world.proxies[0].metrics()["evaluations_total"] == 5
@@ -93,19 +92,32 @@ def test_lines_as_people_save_them_and_messages_that_are_not_lines(world):
     [
         (b"plain text", "not valid JSON"),
         (b'{"message": "x"}', 'needs "attrs"'),
+        (b'{"attrs": "", "message": 1, "message": 2}', "twice"),
         (b"[" * 100000, "depth"),
         (json_lines(("dpet=ops", "x")), "'dept'"),
         (json_lines(({"dept": ["ops"]}, "x")), "one value"),
         (json_lines(("dept=ops", "x" * 262145)), "256 KiB"),
         (b"x" * 3000000, "longer than the limit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_line_is_named_and_those_before_it_are_stored(world, line, cause):
     result = world.publisher.attempt("publish", *target(world.proxies), stdin=json_lines(("dept=ops", "good")) + line)
     assert result.returncode == 2
     assert all(part in result.stderr.decode() for part in ("line 2", cause, "1 message acknowledged"))
     assert world.read(1, "--from-start") == b"good\n"
+
+
+def test_a_json_message_arrives_as_it_was_written(world):
+    messages = [
+        b'{"id": 123456789012345678901234567890}',
+        b"[0.10, 1E2, -0, 0.1234567890123456789012]",
+        b'{"a": 1, "a": "}\\"\\\\,", "\\u00e9" :{ }}',
+        b"null",
+    ]
+    topic = b'{"dept": "ops", "topic": 123456789012345678901234567890}'
+    world.publish(b"".join(b'{"m\\u0065ssage" : %s , "attrs":%s}\n' % (each, topic) for each in messages))
+    assert world.read(4, "--from-start", "--policy", "topic = 123456789012345678901234567890").splitlines() == messages
 
 
 def test_publishing_and_subscribing_need_grants(world):
@@ -126,7 +138,6 @@ def test_a_revoked_subscriber_cannot_read_what_follows_the_rotation(world, start
     publisher.send("before")
     wait_until(lambda: leaving.lines() == ["before"])
     world.server.admin("user", "revoke", "bob", says="version 2")
-    time.sleep(3.1)  # a publisher asks for the newest version every three seconds
     publisher.send("after")
     wait_until(lambda: staying.lines() == ["before", "after"])
     leaving.expect_exit(3)

@@ -50,6 +50,19 @@ def test_bytes_and_streams_agree_with_the_cli(server, ann):
     assert client.public("release").verify(PLAIN, Path("sig").read_bytes()) == "ann@example.org"
 
 
+def test_a_public_file_that_is_kept_follows_a_revocation(server, ann):
+    bob = server.enrol("bob")
+    mail = portcullis.Client(ann.profile).public("mail")
+    assert bob("decrypt", stdin=mail.encrypt(b"before", to="bob")) == b"before"
+    server.admin("user", "revoke", "bob")
+    bob("decrypt", stdin=mail.encrypt(b"after", to="bob"), code=3)
+    server.kill()
+    time.sleep(1)
+    assert ann.json("inspect", "-", stdin=mail.encrypt(b"offline", to="bob"))["version"] == 2
+    with pytest.raises(portcullis.InvalidError, match="one recipient"):
+        mail.encrypt(b"", to="ann@example.org,bob@example.org")
+
+
 def test_each_kind_of_failure_has_its_exception(server, ann):
     client = portcullis.Client(ann.profile)
     mail = client.public("mail")
@@ -116,7 +129,9 @@ def test_a_stock_client_needs_only_the_proto_files(server, ann, monkeypatch):
         admin = stubs.AdminServiceStub(channel)
         admin.CreateAuthority(api.CreateAuthorityRequest(name="stock", scheme="sign"))
         admin.AddGrant(api.AddGrantRequest(principal="admin", grant=api.Grant(authority="stock", kind="KIND_SIGN")))
-        request = api.SignRequest(authority="stock", digests=[hashlib.sha256(b"text").digest(), b"short"])
+        request = api.SignRequest(
+            authority="stock", digests=[hashlib.sha256(b"text").digest(), b"short"], purpose="file"
+        )
         signed, refused = stubs.KeyServiceStub(channel).Sign(request).results
     assert "32 bytes" in refused.error.message
     body = signed.signature.SerializeToString()

@@ -41,6 +41,18 @@ def version_of(files, name):
     return Version(read_frame(reader_of(f"{name}.pub"), b"P", files.PublicFile)[0].parameters)
 
 
+def test_a_signature_with_a_purpose(files, ann):
+    version = Version(
+        read_frame(BytesIO(ann("public", "--authority", "release")).read, b"P", files.PublicFile)[0].parameters
+    )
+    signature = read_frame(
+        BytesIO(ann("sign", "--authority", "release", "-", stdin=MESSAGE)).read, b"S", files.Signature
+    )[0]
+    for purpose in ("file", "git", ""):
+        signature.purpose = purpose
+        assert version.verify(signature, BytesIO(signature.signature).read, MESSAGE) == (purpose == "file")
+
+
 @pytest.mark.parametrize("name", ["sign", "sign-tagged"])
 def test_signatures(files, name):
     version, signature = version_of(files, name), read_frame(reader_of(f"{name}.sig"), b"S", files.Signature)[0]
