@@ -66,9 +66,12 @@ foreach(isa IN LISTS PORTCULLIS_ISAS)
   add_check(golden_${isa} ${isa} golden_test)
 endforeach()
 
-add_executable(secrets_test client/secrets_test.cc)
-target_link_libraries(secrets_test PRIVATE test_main portcullis)
-add_check(secrets "" secrets_test)
+# It replaces operator new, which TSan's runtime does too.
+if(NOT CMAKE_CXX_FLAGS MATCHES sanitize=thread)
+  add_executable(secrets_test client/secrets_test.cc)
+  target_link_libraries(secrets_test PRIVATE test_main portcullis)
+  add_check(secrets "" secrets_test)
+endif()
 
 set(client ${PROJECT_SOURCE_DIR}/client)
 add_library(fuzz_targets STATIC
