@@ -8,16 +8,13 @@
 #include "lattice/base/error.h"
 #include "lattice/policy/joiners.h"
 #include "lattice/policy/text.h"
+#include "lattice/policy/unicode_properties.h"
 
 namespace portcullis {
 namespace {
 
-const utf8proc_property_t& properties(char32_t character) {
-  return *utf8proc_get_property(static_cast<utf8proc_int32_t>(character));
-}
-
 char32_t without_width(char32_t character) {
-  const utf8proc_property_t& property = properties(character);
+  const utf8proc_property_t& property = unicode_properties(character);
   if (property.category == UTF8PROC_CATEGORY_ZS) return U' ';
   if (property.decomp_type != UTF8PROC_DECOMP_TYPE_WIDE && property.decomp_type != UTF8PROC_DECOMP_TYPE_NARROW) {
     return character;
@@ -32,12 +29,12 @@ char32_t without_width(char32_t character) {
 // Whether the first character that case mapping does not skip is a letter with case.
 bool reaches_cased_letter(auto first, const auto& last) {
   first = std::find_if_not(first, last, [](char32_t character) {
-    const auto category = properties(character).category;
+    const auto category = unicode_properties(character).category;
     return category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_ME || category == UTF8PROC_CATEGORY_LM ||
            category == UTF8PROC_CATEGORY_SK || std::u32string_view(U"'.:\u00b7\u2018\u2019").contains(character);
   });
   if (first == last) return false;
-  const auto category = properties(*first).category;
+  const auto category = unicode_properties(*first).category;
   return category == UTF8PROC_CATEGORY_LU || category == UTF8PROC_CATEGORY_LL || category == UTF8PROC_CATEGORY_LT;
 }
 

@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "lattice/policy/unicode_properties.h"
+
 namespace portcullis {
 namespace {
 
@@ -50,14 +52,10 @@ bool is_in(std::span<const Range> ranges, char32_t character) {
                              [&](Range range) { return range.first <= character && character <= range.second; });
 }
 
-const utf8proc_property_t& properties(char32_t character) {
-  return *utf8proc_get_property(static_cast<utf8proc_int32_t>(character));
-}
-
 // Whether the first character that is not a mark joins on the side that `one_sided` does.
 bool reaches_joining_letter(auto first, const auto& last, std::span<const Range> one_sided) {
   first = std::find_if_not(first, last, [](char32_t character) {
-    const auto category = properties(character).category;
+    const auto category = unicode_properties(character).category;
     return category == UTF8PROC_CATEGORY_MN || category == UTF8PROC_CATEGORY_ME;
   });
   return first != last && (is_in(kJoinsBoth, *first) || is_in(one_sided, *first));
@@ -69,7 +67,7 @@ bool joiner_shows(std::u32string_view text, size_t at) {
   constexpr int kViramaClass = 9;
   const std::u32string_view before = text.substr(0, at);
   const std::u32string_view after = text.substr(at + 1);
-  if (!before.empty() && properties(before.back()).combining_class == kViramaClass) return true;
+  if (!before.empty() && unicode_properties(before.back()).combining_class == kViramaClass) return true;
   return text[at] == kZeroWidthNonJoiner && reaches_joining_letter(before.rbegin(), before.rend(), kJoinsNext) &&
          reaches_joining_letter(after.begin(), after.end(), kJoinsPrevious);
 }

@@ -12,6 +12,7 @@
 #include "lattice/base/format.h"
 #include "lattice/base/owned.h"
 #include "lattice/policy/joiners.h"
+#include "lattice/policy/unicode_properties.h"
 
 namespace portcullis {
 namespace {
@@ -102,9 +103,7 @@ bool is_visible(char32_t character) {
          category != UTF8PROC_CATEGORY_ZL && category != UTF8PROC_CATEGORY_ZP;
 }
 
-bool is_ignorable(char32_t character) {
-  return utf8proc_get_property(static_cast<utf8proc_int32_t>(character))->ignorable != 0;
-}
+bool is_ignorable(char32_t character) { return unicode_properties(character).ignorable != 0; }
 
 std::string printable(std::string_view text) {
   std::string shown;
