@@ -1,8 +1,7 @@
 #include "client/sdk/signature.h"
 
-#include <absl/strings/ascii.h>
-
 #include "client/sdk/frame.h"
+#include "client/sdk/plain_name.h"
 #include "lattice/base/error.h"
 #include "lattice/policy/identity.h"
 #include "lattice/policy/text.h"
@@ -20,9 +19,7 @@ Digest digest_of(Source& in) {
 }
 
 std::string canonical_purpose(std::string_view text) {
-  constexpr size_t kLongestPurpose = 63;
-  const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-'; };
-  if (text.empty() || text.size() > kLongestPurpose || !std::ranges::all_of(text, allowed))
+  if (!is_plain_name(text))
     throw Error(Fault::kInvalid, "{} is not a purpose, which is 1 to 63 letters, digits, '.', '_' and '-'",
                 in_quotes(text));
   return fold_case(text);

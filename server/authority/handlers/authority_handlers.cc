@@ -3,6 +3,7 @@
 
 #include "client/sdk/clock.h"
 #include "client/sdk/names.h"
+#include "client/sdk/plain_name.h"
 #include "lattice/policy/text.h"
 #include "server/authority/grants.h"
 #include "server/authority/handlers/handlers.h"
@@ -51,10 +52,7 @@ void check_grants_fit(Database& database, const std::string& name) {
 }  // namespace
 
 std::string canonical_authority(const std::string& name) {
-  constexpr size_t kLongestName = 63;
-  const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-'; };
-  if (name.empty() || name.size() > kLongestName || !absl::ascii_isalnum(name[0]) ||
-      !std::ranges::all_of(name, allowed)) {
+  if (!is_plain_name(name) || !absl::ascii_isalnum(name[0])) {
     throw Error(Fault::kInvalid,
                 "{} is not an authority's name, which is 1 to 63 letters, digits, '.', '_' and '-', starting with a "
                 "letter or digit",
