@@ -21,10 +21,11 @@ namespace {
 Validity validity_in(const Profile& profile) { return validity_of(*certificate_from_pem(profile.certificate_pem)); }
 
 // After a renewal under a clock that was ahead, calls use the spare certificate.
-int64_t earliest_issue(const Profile& profile) {
-  const int64_t current = validity_in(profile).issued_at;
+int64_t earliest_valid_time(const Profile& profile) {
+  const int64_t current = validity_in(profile).valid_from();
   if (!exists(profile.spare_certificate_file())) return current;
-  return std::min(current, validity_of(*certificate_from_pem(read_file(profile.spare_certificate_file()))).issued_at);
+  return std::min(current,
+                  validity_of(*certificate_from_pem(read_file(profile.spare_certificate_file()))).valid_from());
 }
 
 void check_clocks_agree(int64_t server_time, const Address& address) {
@@ -94,7 +95,7 @@ void login(const Arguments& arguments) {
 
 void status(const Arguments& arguments) {
   const Profile profile = arguments.profile();
-  if (unix_now() < earliest_issue(profile) - kClockSkew.count()) {
+  if (unix_now() < earliest_valid_time(profile)) {
     throw Error(Fault::kSystem, "this machine's clock says {}, before its certificate was issued; set the clock",
                 format_time(unix_now()));
   }

@@ -21,7 +21,7 @@ int64_t expiry_of(const std::string& certificate_pem) {
 bool is_valid_at(const std::string& certificate_pem, int64_t time) {
   if (certificate_pem.empty()) return false;
   const Validity validity = validity_of(*certificate_from_pem(certificate_pem));
-  return validity.issued_at - kClockSkew.count() <= time && time < validity.expires_at;
+  return validity.valid_from() <= time && time < validity.expires_at;
 }
 
 void save_certificate(const Profile& saved, const std::string& certificate_pem) {
@@ -56,7 +56,7 @@ void Connection::use_certificate() const {
   const Validity validity = validity_of(*certificate_from_pem(profile_.certificate_pem));
   renew_at_ = validity.issued_at + (validity.expires_at - validity.issued_at) / 3;
   expires_at_ = validity.expires_at;
-  valid_from_ = validity.issued_at - kClockSkew.count();
+  valid_from_ = validity.valid_from();
 }
 
 // Another process may have renewed it, or signed in again. And if the clocks were ahead at the last renewal, only the

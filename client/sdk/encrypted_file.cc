@@ -16,8 +16,6 @@ namespace {
 
 using Capsule = v1::EncryptedHeader::Capsule;
 
-constexpr const char* kBadLabel = "the file was altered: its label is not valid";
-
 Secret exclusive_or(Secret a, const Secret& b) {
   std::ranges::transform(a, b, a.begin(), std::bit_xor());
   return a;

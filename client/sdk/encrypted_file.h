@@ -7,6 +7,9 @@
 
 namespace portcullis {
 
+// How the error starts when a capsule's label cannot be read.
+constexpr const char* kBadLabel = "the file was altered: its label is not valid";
+
 class Frame;
 
 constexpr size_t kMostRecipients = 1000;

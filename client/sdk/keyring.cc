@@ -68,6 +68,10 @@ fs::path Keyring::folder_of(const char* kind, ByteView fingerprint) const {
   return profile_.folder / kind / hex(fingerprint);
 }
 
+fs::path Keyring::path_of(const char* kind, const Key& key) const {
+  return folder_of(kind, key.parameters().key().fingerprint()) / file_name(key.label());
+}
+
 Key Keyring::fetch(const std::string& authority, uint32_t version, const v1::IssueKeysRequest::Item& item) {
   return fetch(client().public_parameters(authority, version), item);
 }
@@ -79,7 +83,7 @@ Key Keyring::fetch(const SharedParameters& parameters, const v1::IssueKeysReques
 }
 
 void Keyring::save(const Key& key) const {
-  const fs::path path = folder_of("keys", key.parameters().key().fingerprint()) / file_name(key.label());
+  const fs::path path = path_of("keys", key);
   make_folders_for(path);
   const bool is_new = !exists(path);
   OutputFile file(path, Visibility::kFolderOwner);
@@ -90,7 +94,7 @@ void Keyring::save(const Key& key) const {
 }
 
 void Keyring::keep(const Key& key) const {
-  if (!exists(folder_of("keys", key.parameters().key().fingerprint()) / file_name(key.label()))) save(key);
+  if (!exists(path_of("keys", key))) save(key);
 }
 
 std::optional<Key> Keyring::cached(const v1::EncryptedHeader& header) const {
@@ -118,7 +122,7 @@ std::optional<Key> Keyring::cached(const v1::EncryptedHeader& header) const {
 }
 
 Receiver Keyring::receiver_for(const Key& key) const {
-  const fs::path path = folder_of("receivers", key.parameters().key().fingerprint()) / file_name(key.label());
+  const fs::path path = path_of("receivers", key);
   std::optional<InputFile> saved;
   if (access(path.c_str(), R_OK) == 0) saved.emplace(path);
   Receiver receiver(key.parameters(), key.secret(), saved ? saved->read(saved->size().value_or(0)) : ByteView());
@@ -157,8 +161,7 @@ Key Keyring::find(const v1::EncryptedHeader& header) {
   }
   if (parameters->scheme().access == Access::kIdentity) return fetch(parameters, identity_item_for(header));
   // A label that is not valid is damage in the file, and not a mistake of the caller's.
-  return blame_file("the file was altered: its label is not valid",
-                    [&] { return fetch(parameters, attribute_item_for(header)); });
+  return blame_file(kBadLabel, [&] { return fetch(parameters, attribute_item_for(header)); });
 }
 
 }  // namespace portcullis

@@ -25,6 +25,7 @@ class Keyring {
  private:
   const Client& client();
   std::filesystem::path folder_of(const char* kind, ByteView fingerprint) const;
+  std::filesystem::path path_of(const char* kind, const Key& key) const;
   void save(const Key& key) const;
   std::optional<Key> cached(const v1::EncryptedHeader& header) const;
   v1::IssueKeysRequest::Item identity_item_for(const v1::EncryptedHeader& header);

@@ -34,6 +34,8 @@ Digest fingerprint_of(const X509& certificate);
 struct Validity {
   int64_t issued_at;
   int64_t expires_at;
+
+  int64_t valid_from() const { return issued_at - kClockSkew.count(); }
 };
 Validity validity_of(const X509& certificate);
 
