@@ -66,7 +66,7 @@ void check_holds_no_secret(const fs::path& path, std::optional<FileKind> writing
 }
 
 void check_has_one_name(const fs::path& path) {
-  if (is_stream(path) || hard_link_count(path) == 1) return;
+  if (hard_link_count(path) == 1) return;
   throw Error(Fault::kInvalid,
               "{} has another hard link, which would keep the old contents; remove that link, or write to a new file",
               path.string());

@@ -16,8 +16,8 @@ std::optional<FileKind> kind_of_file(const std::filesystem::path& path);
 // kind that is being written is left to the caller.
 void check_holds_no_secret(const std::filesystem::path& path, std::optional<FileKind> writing = std::nullopt);
 
-// For a file that is replaced by what is made from it. Throws kInvalid if it has another name, which would keep the old
-// contents.
+// For a regular file that is replaced by what is made from it. Throws kInvalid if it has another name, which would keep
+// the old contents.
 void check_has_one_name(const std::filesystem::path& path);
 
 }  // namespace portcullis

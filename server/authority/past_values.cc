@@ -93,8 +93,10 @@ void remember_values(Database& database, const std::string& principal, const std
   store::Standing standing = store::standing(database, principal, authority);
   PastValues past(standing.past_values);
   past.remember(schema, attributes);
-  if (std::exchange(standing.past_values, past.text()) != past.text())
-    store::set_standing(database, principal, authority, standing);
+  std::string text = past.text();
+  if (text == standing.past_values) return;
+  standing.past_values = std::move(text);
+  store::set_standing(database, principal, authority, standing);
 }
 
 }  // namespace portcullis

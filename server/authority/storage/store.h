@@ -99,8 +99,6 @@ struct Standing {
   uint32_t grants_from = 0;    // where new grants start, which is never earlier
   bool has_had_keys = false;
   std::string past_values;  // see past_values.h
-
-  bool operator==(const Standing&) const = default;
 };
 Standing standing(Database& db, const std::string& principal, const std::string& authority);
 void set_standing(Database& db, const std::string& principal, const std::string& authority, const Standing& standing);
